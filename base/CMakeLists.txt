@@ -1,0 +1,2 @@
+simqd_library(base)
+target_link_libraries(base PUBLIC PkgConfig::cjson Threads::Threads m)

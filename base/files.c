@@ -1,0 +1,175 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OPEN_DIRECTORIES = 8, READ_PIECE = 64 * KIB };
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static void close_owned(void *descriptor)
+{
+    close(*(int *)descriptor);
+}
+
+int file_own(struct arena *arena, int descriptor)
+{
+    if (descriptor >= 0) {
+        int *owned = arena_alloc(arena, sizeof *owned);
+        *owned = descriptor;
+        arena_defer(arena, close_owned, owned);
+    }
+    return descriptor;
+}
+
+static bool read_to_end(int descriptor, struct buffer *content)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) == 0)
+        buffer_reserve(content, (size_t)status.st_size);
+    while (!content->overflowed) {
+        char piece[READ_PIECE];
+        ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, piece, sizeof piece));
+        if (count <= 0)
+            return count == 0;
+        buffer_add(content, piece, (size_t)count);
+    }
+    errno = EFBIG;
+    return false;
+}
+
+bool file_read(const char *path, struct buffer *content, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (descriptor >= 0 && read_to_end(descriptor, content)) || fail_errno(error, "Cannot read %s", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, (const char *)bytes + done, count - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+bool file_read_at(int descriptor, void *bytes, size_t count, int64_t offset)
+{
+    for (size_t done = 0; done < count;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(descriptor, (char *)bytes + done, count - done, offset + (off_t)done));
+        if (got == 0)
+            errno = EIO;
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+bool file_replace(const char *path, const char *text, struct error *error)
+{
+    struct arena arena = {0};
+    const char *draft = arena_printf(&arena, "%s.draft", path);
+    int descriptor = file_own(&arena, open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    bool ok = descriptor >= 0 && file_write_all(descriptor, text, strlen(text)) && file_write_all(descriptor, "\n", 1);
+    ok = ok ? path_rename(draft, path, error) : fail_errno(error, "Cannot write %s", path);
+    arena_release(&arena);
+    return ok;
+}
+
+bool directory_make(const char *path, struct error *error)
+{
+    if (mkdir(path, 0700) == 0 || errno == EEXIST)
+        return true;
+    if (errno != ENOENT || !strchr(path, '/'))
+        return fail_errno(error, "Cannot make the directory %s", path);
+
+    struct arena arena = {0};
+    bool ok = directory_make(dirname(arena_copy(&arena, path)), error);
+    arena_release(&arena);
+    return ok && (mkdir(path, 0700) == 0 || errno == EEXIST || fail_errno(error, "Cannot make the directory %s", path));
+}
+
+bool path_rename(const char *from, const char *to, struct error *error)
+{
+    return rename(from, to) == 0 || fail_errno(error, "Cannot rename %s to %s", from, to);
+}
+
+static int with_open_path(const char *path, int (*action)(int descriptor))
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return -1;
+    int result = action(descriptor);
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return result;
+}
+
+bool path_sync(const char *path, struct error *error)
+{
+    return with_open_path(path, fsync) == 0 || fail_errno(error, "Cannot sync %s", path);
+}
+
+static int start_writing(int descriptor)
+{
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* only a hint: fsync reports what matters */
+    return 0;
+}
+
+static int start_writing_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    return type == FTW_F ? with_open_path(path, start_writing) : 0;
+}
+
+static int sync_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    return with_open_path(path, fsync);
+}
+
+bool tree_sync(const char *path, struct error *error)
+{
+    /* With every file's data already on its way, one commit of the journal serves all of them. */
+    if (nftw(path, start_writing_entry, OPEN_DIRECTORIES, FTW_PHYS) != 0 ||
+        nftw(path, sync_entry, OPEN_DIRECTORIES, FTW_PHYS | FTW_DEPTH) != 0)
+        return fail_errno(error, "Cannot sync %s", path);
+
+    struct arena arena = {0};
+    bool ok = path_sync(arena_printf(&arena, "%s/..", path), error);
+    arena_release(&arena);
+    return ok;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    return remove(path);
+}
+
+bool tree_remove(const char *path, struct error *error)
+{
+    if (nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_PHYS | FTW_DEPTH) == 0 || errno == ENOENT)
+        return true;
+    return fail_errno(error, "Cannot remove %s", path);
+}
+
+const char *program_directory(struct arena *arena)
+{
+    char *path = arena_alloc(arena, PATH_MAX);
+    return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? dirname(path) : ".";
+}

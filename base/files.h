@@ -1,0 +1,38 @@
+/* Whole files and directory trees, and getting them onto the disk. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+bool file_exists(const char *path);
+
+/* Adds the file's content to `content`, within that buffer's ceiling. */
+bool file_read(const char *path, struct buffer *content, struct error *error);
+
+/* Writes under another name and renames, so that nobody sees half a file. It does not sync. */
+bool file_replace(const char *path, const char *text, struct error *error);
+
+/* These go on after a short transfer or a signal. They return false with errno set; a file that ends early is EIO. */
+bool file_write_all(int descriptor, const void *bytes, size_t count);
+bool file_read_at(int descriptor, void *bytes, size_t count, int64_t offset);
+
+/* Has the arena close a descriptor. Passes it on, also if it is -1. */
+int file_own(struct arena *arena, int descriptor);
+
+/* Makes a directory and any missing parents, for the owner alone. */
+bool directory_make(const char *path, struct error *error);
+
+bool path_rename(const char *from, const char *to, struct error *error);
+
+/* Syncs one file, or the names in one directory. */
+bool path_sync(const char *path, struct error *error);
+
+/* Syncs a directory, all that is in it, and its own name in its parent. */
+bool tree_sync(const char *path, struct error *error);
+
+/* Removes a file, or a directory and all that is in it. One that is not there counts as removed. */
+bool tree_remove(const char *path, struct error *error);
+
+/* The directory that holds the running program. */
+const char *program_directory(struct arena *arena);

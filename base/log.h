@@ -1,0 +1,11 @@
+/* Lines with the time in front. Each is one write, so lines from several threads and processes do not mix.
+ * A line that cannot be written is dropped: no work should fail for the sake of its log. */
+#pragma once
+
+#include "base/macros.h"
+
+/* To standard error, for the admin. */
+void log_line(const char *format, ...) PRINTF_LIKE(1);
+
+/* To the end of a file, such as a job's log. */
+void log_to_file(const char *path, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,34 @@
+/* Text as people save and type it: encodings, whole numbers, and near misses. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+/* Turns a file's bytes into UTF-8, in place: drops a byte-order mark and converts UTF-16, with or without one. */
+void text_decode(struct buffer *text);
+
+/* The length of the valid UTF-8 character that starts at `text`, a C string, or 0 if there is none. */
+size_t text_character_length(const char *text);
+
+bool text_is_utf8(const char *text);
+
+/* True if all of `text` is a whole number in decimal, with an optional minus sign. */
+bool text_to_integer(const char *text, int64_t *integer);
+
+/* "512 B", "1.5 GB". */
+const char *text_of_bytes(struct arena *arena, double bytes);
+
+/* The names that would have been right, gathered to answer one that was wrong. */
+struct suggestion {
+    const char *wrong;
+    const char *nearest;
+    size_t distance;
+    struct buffer *known;
+};
+
+struct suggestion suggestion_start(struct arena *arena, const char *wrong);
+void suggestion_offer(struct suggestion *suggestion, const char *name);
+
+/* `Did you mean "x"? The KINDS are: a, b, x.` The question is left out if nothing is near. */
+const char *suggestion_text(struct arena *arena, const struct suggestion *suggestion, const char *kinds);

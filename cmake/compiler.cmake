@@ -1,0 +1,15 @@
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE= SIMQD_VERSION="${PROJECT_VERSION}")
+
+# Handlers in a table share one signature, and rows name only the members that they need: hence the two -Wno.
+set(c_options -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+    -Wno-unused-parameter -Wno-missing-field-initializers)
+# No fused multiply-add behind the source's back, so that the bits do not depend on -march.
+list(APPEND c_options -ffp-contract=off -fno-math-errno)
+
+if(SIMQD_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    list(APPEND c_options ${sanitizers} -fno-omit-frame-pointer)
+    add_link_options(${sanitizers})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")

@@ -1,0 +1,35 @@
+# Sets SIMQD_HAS_CUDA, and enables the language if it is true.
+set(SIMQD_HAS_CUDA OFF)
+if(NOT SIMQD_CUDA)
+    return()
+endif()
+
+# NVIDIA's installer leaves nvcc off the PATH.
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(nvcc nvcc PATHS /usr/local/cuda/bin)
+    if(nvcc)
+        set(ENV{CUDACXX} ${nvcc})
+    endif()
+endif()
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+    if(NOT SIMQD_CUDA STREQUAL "AUTO")
+        message(FATAL_ERROR "SIMQD_CUDA is on, but no CUDA toolkit was found. Set CUDACXX to its nvcc.")
+    endif()
+    message(STATUS "No CUDA toolkit: building for the CPU only")
+    # Look again next time, in case one has been installed since.
+    unset(CMAKE_CUDA_COMPILER CACHE)
+    return()
+endif()
+
+# Machine code for Turing, Ampere (which Ada runs too) and Hopper. Later cards compile Hopper's PTX at first use.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+endif()
+set(CMAKE_CUDA_STANDARD 17)
+enable_language(CXX)
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--extended-lambda;-Xcompiler=-Wall>")
+set(SIMQD_HAS_CUDA ON)
