@@ -1,0 +1,2 @@
+simqd_library(formats)
+target_link_libraries(formats PUBLIC base)

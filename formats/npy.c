@@ -1,0 +1,94 @@
+#include "formats/npy.h"
+
+#include "base/files.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct {
+    const char *name;
+    const char *code;
+    size_t size;
+} dtypes[DTYPES] = {
+    [DTYPE_FLOAT64] = {"float64", "'<f8'", 8},
+    [DTYPE_COMPLEX128] = {"complex128", "'<c16'", 16},
+};
+
+static const char magic_and_version[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0};
+
+enum { PREAMBLE = sizeof magic_and_version + sizeof(uint16_t), ALIGNMENT = 64, LONGEST_HEADER = 512 };
+
+const char *dtype_name(enum dtype dtype)
+{
+    return dtypes[dtype].name;
+}
+
+size_t dtype_size(enum dtype dtype)
+{
+    return dtypes[dtype].size;
+}
+
+int64_t array_elements(const struct array_layout *layout)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < layout->rank; axis++)
+        count *= layout->shape[axis];
+    return count;
+}
+
+void npy_add_header(struct buffer *out, const struct array_layout *layout)
+{
+    struct arena arena = {0};
+    struct buffer *header = buffer_new(&arena, LONGEST_HEADER);
+    buffer_printf(header, "{'descr': %s, 'fortran_order': False, 'shape': (", dtypes[layout->dtype].code);
+    for (int axis = 0; axis < layout->rank; axis++)
+        buffer_printf(header, "%s%" PRId64, axis ? ", " : "", layout->shape[axis]);
+    buffer_add_text(header, layout->rank == 1 ? ",), }" : "), }");
+    while ((PREAMBLE + header->length + 1) % ALIGNMENT != 0)
+        buffer_add_char(header, ' ');
+    buffer_add_char(header, '\n');
+
+    uint16_t length = (uint16_t)header->length;
+    buffer_add(out, magic_and_version, sizeof magic_and_version);
+    buffer_add(out, &length, sizeof length);
+    buffer_add(out, header->data, header->length);
+    arena_release(&arena);
+}
+
+/* Also gives the size of the data. */
+static bool parse_header(const char *header, struct array_layout *layout, int64_t *bytes)
+{
+    *layout = (struct array_layout){0};
+    while (layout->dtype < DTYPES && !strstr(header, dtypes[layout->dtype].code))
+        layout->dtype++;
+    char *at = strchr(header, '(');
+    if (layout->dtype == DTYPES || !at)
+        return false;
+
+    *bytes = (int64_t)dtype_size(layout->dtype);
+    for (at++; isdigit((unsigned char)*at) && layout->rank < ARRAY_MOST_AXES; at += strspn(at, ", ")) {
+        int64_t length = strtoll(at, &at, 10);
+        layout->shape[layout->rank++] = length;
+        if (__builtin_mul_overflow(*bytes, length, bytes))
+            return false;
+    }
+    return *at == ')';
+}
+
+bool npy_read_header(int descriptor, struct array_layout *layout, int64_t *data_offset, struct error *error)
+{
+    char magic[sizeof magic_and_version];
+    char header[LONGEST_HEADER + 1] = "";
+    uint16_t length = 0;
+    int64_t bytes = 0;
+    struct stat status;
+    bool ok = file_read_at(descriptor, magic, sizeof magic, 0) && memcmp(magic, magic_and_version, sizeof magic) == 0 &&
+              file_read_at(descriptor, &length, sizeof length, sizeof magic) && length <= LONGEST_HEADER &&
+              file_read_at(descriptor, header, length, PREAMBLE) && parse_header(header, layout, &bytes) &&
+              fstat(descriptor, &status) == 0 && status.st_size - PREAMBLE - length >= bytes;
+    *data_offset = PREAMBLE + length;
+    return ok || fail(error, ERROR_SYSTEM, "The array's file is damaged or cut short.");
+}

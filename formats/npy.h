@@ -1,0 +1,25 @@
+/* NumPy's .npy format, version 1.0: little-endian, in C order. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+enum dtype { DTYPE_FLOAT64, DTYPE_COMPLEX128, DTYPES };
+
+enum { ARRAY_MOST_AXES = 8 };
+
+struct array_layout {
+    enum dtype dtype;
+    int rank;
+    int64_t shape[ARRAY_MOST_AXES];
+};
+
+const char *dtype_name(enum dtype dtype); /* NumPy's */
+size_t dtype_size(enum dtype dtype);
+int64_t array_elements(const struct array_layout *layout);
+
+void npy_add_header(struct buffer *out, const struct array_layout *layout);
+
+/* Reads a header that npy_add_header() made, and checks that the file holds all the data that it promises. */
+bool npy_read_header(int descriptor, struct array_layout *layout, int64_t *data_offset, struct error *error);
