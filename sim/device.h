@@ -1,0 +1,58 @@
+/* What every job needs of a device, whatever its type. cpu/ and gpu/ each implement this, and a worker is linked
+ * with one of them. Operations may run behind the caller's back, in order; download() and wait() catch up. */
+#pragma once
+
+#include "base/arena.h"
+#include "sim/grid/geometry.h"
+
+/* What a job is planned for. */
+struct machine {
+    bool is_gpu;
+    int threads; /* of the CPU */
+};
+
+/* One job's way to the device. On a GPU it is a stream. */
+struct device {
+    const struct device_ops *ops;
+    struct arena *arena; /* the job's, which owns all that is made on the device */
+    struct error *error; /* where any operation that returns false or NULL says why */
+};
+
+struct device_ops {
+    void *(*allocate)(struct device *device, size_t bytes); /* zeroed */
+    bool (*clear)(struct device *device, void *memory, size_t bytes);
+    bool (*upload)(struct device *device, void *to, const void *from, size_t bytes);
+    bool (*download)(struct device *device, void *to, const void *from, size_t bytes);
+    bool (*wait)(struct device *device);
+
+    /* Fills `values` with an expression. `fault` becomes the first index where it is not finite, or the grid's size. */
+    bool (*evaluate)(struct device *device, const struct grid *grid, const struct expression *expression,
+                     bool is_complex, double *values, int64_t *fault);
+
+    /* Copies every `stride`-th point of each axis. */
+    bool (*thin)(struct device *device, const struct grid *grid, int64_t stride, const double *from, double *to);
+};
+
+static inline void *device_copy_of(struct device *device, const void *from, size_t bytes)
+{
+    void *memory = device->ops->allocate(device, bytes);
+    return memory && device->ops->upload(device, memory, from, bytes) ? memory : NULL;
+}
+
+struct backend {
+    struct machine machine;
+    char model[256];
+    int64_t memory; /* the bytes that jobs may use between them */
+};
+
+/* How many devices of the back end's kind the box has. Having no driver at all is not an error, and gives 0. */
+bool backend_count(int *count, struct error *error);
+
+/* Called once. `threads` is for the CPU, where 0 means every core. */
+bool backend_start(int index, int threads, struct backend *backend, struct error *error);
+
+/* A device for one job, for the calling thread alone. An urgent job's work goes ahead of the others'. */
+struct device *backend_open(struct arena *arena, bool urgent, struct error *error);
+
+/* False after a fault that only a new process recovers from. */
+bool backend_is_sound(void);

@@ -1,0 +1,14 @@
+/* A job is a directory, which a worker can run with no daemon. Beside these it has results/ (see results.h). */
+#pragma once
+
+#include <stdbool.h>
+
+#define JOB_SPEC "spec.json"
+#define JOB_FILES "files"   /* the uploads, as they were sent */
+#define JOB_PARSED "parsed" /* what planning made of them, to save the run from parsing again */
+#define JOB_LOG "log"
+
+/* True for a name that stays inside files/. */
+bool job_file_name_is_valid(const char *name);
+
+extern const char job_file_name_help[];

@@ -1,0 +1,136 @@
+#include "sim/job.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "sim/directory.h"
+#include "sim/job_types.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define DECLARE(name) extern const struct job_type name##_type;
+#define ADDRESS(name) &name##_type,
+#define NAME(name) #name,
+
+JOB_TYPES(DECLARE)
+const struct job_type *const job_types[] = {JOB_TYPES(ADDRESS) NULL};
+static const char *const type_names[] = {JOB_TYPES(NAME) NULL};
+
+const char *const precision_names[] = {"double", NULL};
+
+enum { MOST_GPUS = 64 };
+
+static bool read_type(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    int index = 0;
+    if (!KEY_CHOICE.read(reader, key, value, &index))
+        return false;
+    *(const struct job_type **)target = job_types[index];
+    return true;
+}
+
+static bool read_device(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    static const char numbered[] = "gpu:";
+    struct device_request *request = target;
+    int64_t index = -1;
+    if (cJSON_IsString(value) && strncasecmp(value->valuestring, numbered, strlen(numbered)) == 0) {
+        if (!text_to_integer(value->valuestring + strlen(numbered), &index) || index < 0 || index >= MOST_GPUS)
+            return key_fail_kind(reader, value, "\"gpu:\" and a GPU's number, such as \"gpu:0\"");
+        *request = (struct device_request){WANTS_GPU, (int)index};
+        return true;
+    }
+    request->gpu_index = -1;
+    return KEY_CHOICE.read(reader, key, value, &request->kind);
+}
+
+static const struct key_kind KEY_TYPE = {"a choice", read_type};
+static const struct key_kind KEY_DEVICE = {"`gpu:N`, or a choice", read_device};
+
+static const char *const device_names[] = {"auto", "gpu", "cpu", NULL};
+static const struct key tag_key = {.kind = &KEY_TEXT, .least = 1, .most = 100};
+
+const struct key job_keys[] = {
+    {"type", &KEY_TYPE, offsetof(struct job, type), .required = true, .choices = type_names,
+     .help = "What to compute, such as \"heat\"."},
+    {"name", &KEY_TEXT, offsetof(struct job, name), .fallback = "\"\"", .most = 500,
+     .help = "Free text, for finding the job again."},
+    {"tags", &KEY_LIST, offsetof(struct job, tags), .fallback = "[]", .item = &tag_key, .size = sizeof(char *),
+     .most = 50, .help = "Short texts, for finding the job again."},
+    {"device", &KEY_DEVICE, offsetof(struct job, device), .fallback = "\"auto\"", .choices = device_names,
+     .help = "Where to run. `auto` is a GPU if the box has one. A job that asks for a GPU never runs on the CPU."},
+    {"priority", &KEY_INTEGER, offsetof(struct job, priority), .fallback = "0", .least = -10, .most = 10,
+     .help = "Jobs with a higher priority start first."},
+    {"constants", &KEY_CONSTANTS, .fallback = "{}",
+     .help = "Names for numbers, for use in expressions. Each may use those before it."},
+    {0},
+};
+
+bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error)
+{
+    *job = (struct job){.arena = arena, .spec = spec, .warnings = json_own(arena, cJSON_CreateArray())};
+    struct reader reader = {.arena = arena, .error = error, .pointer = buffer_new(arena, BUFFER_NO_CEILING)};
+    if (!cJSON_IsObject(spec))
+        return key_fail_kind(&reader, spec, "one job: an object, such as {\"type\": \"heat\", ...}");
+
+    /* The type comes first, because it says which other keys there are. */
+    if (!key_read(&reader, &job_keys[0], spec, job) || !keys_check_names(&reader, spec, job_keys, job->type->keys))
+        return false;
+    job->plan = arena_alloc(arena, job->type->plan_size);
+    return keys_read(&reader, job_keys, spec, job) && keys_read(&reader, job->type->keys, spec, job->plan);
+}
+
+bool job_load(struct job *job, struct arena *arena, const char *directory, struct error *error)
+{
+    cJSON *spec = json_parse_file(arena, arena_printf(arena, "%s/" JOB_SPEC, directory), error);
+    if (!spec || !job_read(job, arena, spec, error))
+        return false;
+    job->directory = directory;
+    return true;
+}
+
+bool job_plan(struct job *job, struct machine machine, struct error *error)
+{
+    job->machine = machine;
+    return job->type->plan(job, error);
+}
+
+cJSON *job_report(const struct job *job)
+{
+    cJSON *report = json_new_object(job->arena);
+    cJSON_AddItemReferenceToObject(report, "spec", job->spec);
+    cJSON_AddItemReferenceToObject(report, "warnings", job->warnings);
+    cJSON *estimate = cJSON_AddObjectToObject(report, "estimate");
+    json_set_number(estimate, "seconds", job->estimate.seconds);
+    json_set_number(estimate, "memory_bytes", ceil(job->estimate.memory_bytes));
+    json_set_number(estimate, "result_bytes", ceil(job->estimate.result_bytes));
+    json_set_string(report, "size_pointer", job->estimate.size_pointer);
+    return report;
+}
+
+const char *job_file(const struct job *job, const char *name, const char *pointer, struct error *error)
+{
+    if (!job_file_name_is_valid(name)) {
+        error_set(error, ERROR_INVALID, pointer, "\"%.80s\" cannot name an uploaded file. %s", name,
+                  job_file_name_help);
+        return NULL;
+    }
+    const char *path = job->directory ? arena_printf(job->arena, "%s/" JOB_FILES "/%s", job->directory, name) : NULL;
+    if (!path || !file_exists(path)) {
+        error_set(error, ERROR_INVALID, pointer,
+                  "No file named \"%s\" came with the job. Send both: curl -F job=@job.json -F file=@%s", name, name);
+        return NULL;
+    }
+    return path;
+}
+
+void job_warn(struct job *job, const char *format, ...)
+{
+    char sentence[ERROR_DETAIL_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(sentence, sizeof sentence, format, values);
+    va_end(values);
+    cJSON_AddItemToArray(job->warnings, cJSON_CreateString(sentence));
+}

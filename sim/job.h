@@ -1,0 +1,79 @@
+/* A job, from its JSON to a plan, and the interface that each type of job implements. Nothing here needs a device. */
+#pragma once
+
+#include "sim/device.h"
+#include "sim/keys/keys.h"
+
+struct estimate {
+    double seconds;
+    double memory_bytes; /* on the device */
+    double result_bytes;
+    const char *size_pointer; /* the key to change if the job is too big */
+};
+
+struct device_request {
+    enum { WANTS_AUTO, WANTS_GPU, WANTS_CPU } kind;
+    int gpu_index; /* -1 for any */
+};
+
+struct job {
+    struct arena *arena;
+    cJSON *spec; /* as submitted, and filled in as it is read and planned */
+    const struct job_type *type;
+    const char *name;
+    struct list tags;
+    struct device_request device;
+    int64_t priority;
+    void *plan; /* the type's own struct */
+
+    struct machine machine;
+    const char *directory; /* NULL for a job with no files that has not started */
+    struct estimate estimate;
+    cJSON *warnings;
+};
+
+struct run;
+
+struct job_type {
+    const char *name;
+    const char *help;
+    const struct key *keys; /* they fill job->plan */
+    size_t plan_size;
+
+    /* Checks what the table cannot, completes job->plan, and sets job->estimate for job->machine. It runs at
+     * submission and again before each run, so it does no heavy work beyond reading the job's files. */
+    bool (*plan)(struct job *job, struct error *error);
+
+    /* Sets up run->state and run->work_total. */
+    bool (*start)(struct run *run);
+
+    /* Does about `work` more, and always something. Adds it to run->work_done, and sets run->finished after the last.
+     * The results' bits must not depend on how the work is divided. */
+    bool (*advance)(struct run *run, double work);
+
+    /* Stores the remaining arrays, the summary and the warnings. */
+    bool (*finish)(struct run *run);
+};
+
+extern const struct job_type *const job_types[]; /* ends with NULL */
+extern const struct key job_keys[];
+
+/* For the types that take "precision". */
+extern const char *const precision_names[];
+
+/* Checks the keys and expressions of `spec`, which the job keeps and fills in. It reads no file. */
+bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error);
+
+/* The same for a job's directory, from its spec.json. */
+bool job_load(struct job *job, struct arena *arena, const char *directory, struct error *error);
+
+bool job_plan(struct job *job, struct machine machine, struct error *error);
+
+/* {"spec", "warnings", "estimate", "size_pointer"} of a planned job. */
+cJSON *job_report(const struct job *job);
+
+/* The path of an uploaded file, or NULL with an error at `pointer`. */
+const char *job_file(const struct job *job, const char *name, const char *pointer, struct error *error);
+
+/* What may make the result wrong, and what to change. */
+void job_warn(struct job *job, const char *format, ...) PRINTF_LIKE(2);
