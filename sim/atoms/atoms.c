@@ -1,0 +1,120 @@
+/* Getting the atoms that a job's keys describe. */
+#include "sim/atoms/atoms.h"
+
+#include "base/files.h"
+#include "formats/xyz.h"
+#include "sim/directory.h"
+
+#include <inttypes.h>
+
+static bool parse_file(struct structure *structure, struct arena *arena, const char *path, struct error *error)
+{
+    struct arena scratch = {0};
+    struct buffer *text = buffer_new(&scratch, BUFFER_NO_CEILING);
+    bool ok = file_read(path, text, error) && xyz_read(structure, arena, text, error);
+    arena_release(&scratch);
+    return ok;
+}
+
+static bool read_file(struct atoms *atoms, struct job *job, struct error *error)
+{
+    const char *path = job_file(job, atoms->file, "/structure/file", error);
+    if (!path)
+        return false;
+    const char *directory = arena_printf(job->arena, "%s/" JOB_PARSED, job->directory);
+    const char *parsed = arena_printf(job->arena, "%s/%s.atoms", directory, atoms->file);
+    if (structure_load(&atoms->structure, job->arena, parsed))
+        return true;
+    if (!parse_file(&atoms->structure, job->arena, path, error))
+        return error->kind == ERROR_INVALID &&
+               fail_at(error, "/structure/file", "%s cannot be read as XYZ. %s", atoms->file, error->detail);
+    /* Only the daemon makes this directory. Someone who runs a job by hand may edit its files in between. */
+    return !file_exists(directory) || structure_save(&atoms->structure, parsed, error);
+}
+
+static bool take_listed(struct atoms *atoms, struct arena *arena, struct error *error)
+{
+    const struct species *species = atoms->elements.items;
+    const struct position *positions = atoms->positions.items;
+    if (!structure_start(&atoms->structure, arena, (int64_t)atoms->positions.count, error))
+        return false;
+    for (size_t i = 0; i < atoms->positions.count; i++) {
+        int kind = structure_kind(&atoms->structure, species[atoms->elements.count > 1 ? i : 0]);
+        if (kind < 0)
+            return fail_at(error, "/structure/elements", "There are more than %d species.", STRUCTURE_MOST_SPECIES);
+        structure_add(&atoms->structure, kind, positions[i]);
+    }
+    return true;
+}
+
+static void extend(struct bounds *bounds, struct position position)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        bounds->low[axis] = LESSER(bounds->low[axis], position.at[axis]);
+        bounds->high[axis] = GREATER(bounds->high[axis], position.at[axis]);
+    }
+}
+
+struct bounds bounds_of(const struct position *positions, int64_t count)
+{
+    struct bounds bounds = {{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
+    for (int64_t i = 0; i < count; i++)
+        extend(&bounds, positions[i]);
+    return bounds;
+}
+
+double bounds_diagonal(const struct bounds *bounds)
+{
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++)
+        square += pow(bounds->high[axis] - bounds->low[axis], 2);
+    return sqrt(square);
+}
+
+static bool cut(struct atoms *atoms, void (*found)(void *, struct position), struct error *error)
+{
+    struct crystal crystal = crystal_of_lattice(atoms->lattice, atoms->a, atoms->c);
+    structure_kind(&atoms->structure, *(struct species *)atoms->elements.items);
+    return crystal_cut(&crystal, atoms->shape, found, atoms, error) ||
+           fail_at(error, "/structure/shape", "%s", error->detail);
+}
+
+static void count_atom(void *context, struct position position)
+{
+    struct atoms *atoms = context;
+    atoms->structure.count++;
+    extend(&atoms->bounds, position);
+}
+
+static void keep_atom(void *context, struct position position)
+{
+    structure_add(&((struct atoms *)context)->structure, 0, position);
+}
+
+/* The daemon plans these itself, so the atoms are counted and not kept. */
+static bool measure_particle(struct atoms *atoms, struct error *error)
+{
+    atoms->bounds = bounds_of(NULL, 0);
+    if (!cut(atoms, count_atom, error))
+        return false;
+    if (atoms->structure.count == 0 || atoms->structure.count > STRUCTURE_MOST_ATOMS)
+        return fail_at(error, "/structure/shape", "The shape holds %" PRId64 " atoms, but a particle has 1 to %d.",
+                       atoms->structure.count, STRUCTURE_MOST_ATOMS);
+    return true;
+}
+
+bool atoms_plan(struct atoms *atoms, struct job *job, struct error *error)
+{
+    if (atoms->shape)
+        return measure_particle(atoms, error);
+    if (!(atoms->file ? read_file(atoms, job, error) : take_listed(atoms, job->arena, error)))
+        return false;
+    atoms->bounds = bounds_of(atoms->structure.positions, atoms->structure.count);
+    return true;
+}
+
+bool atoms_build(struct atoms *atoms, struct arena *arena, struct error *error)
+{
+    return !atoms->shape ||
+           (structure_start(&atoms->structure, arena, atoms->structure.count, error) && cut(atoms, keep_atom, error));
+}

@@ -1,0 +1,101 @@
+#include "sim/atoms/atoms.h"
+
+static bool read_species(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    const char *label = cJSON_IsString(value) ? value->valuestring : json_text(reader->arena, value);
+    return species_from_label(label, target) ||
+           key_fail(reader, "\"%.20s\" is not an element. %s", label, species_label_help);
+}
+
+static bool read_position(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    static const struct key coordinate = {
+        .kind = &KEY_NUMBER, .least = -STRUCTURE_FARTHEST, .most = STRUCTURE_FARTHEST};
+    struct position *position = target;
+    if (!cJSON_IsArray(value) || cJSON_GetArraySize(value) != 3)
+        return key_fail_kind(reader, value, "[x, y, z]");
+    size_t axis = 0;
+    for (cJSON *item = value->child; item; item = item->next, axis++)
+        if (!key_read_item(reader, &coordinate, item, axis, &position->at[axis]))
+            return false;
+    return true;
+}
+
+static const struct key_kind KEY_SPECIES = {"an element", read_species};
+static const struct key_kind KEY_POSITION = {"a position", read_position};
+static const struct key species_key = {.kind = &KEY_SPECIES};
+static const struct key position_key = {.kind = &KEY_POSITION};
+
+static const char *const lattices[] = {"sc", "bcc", "fcc", "diamond", "hcp", NULL};
+
+const struct key atoms_keys[] = {
+    {"file", &KEY_TEXT, offsetof(struct atoms, file), .help = "The name of an uploaded XYZ file."},
+    {"positions", &KEY_LIST, offsetof(struct atoms, positions), .item = &position_key, .size = sizeof(struct position),
+     .least = 1, .most = STRUCTURE_MOST_ATOMS, .help = "Or [x, y, z] for each atom, in Å."},
+    {"lattice", &KEY_CHOICE, offsetof(struct atoms, lattice), .choices = lattices,
+     .help = "Or a crystal with an atom at the origin."},
+    {"elements", &KEY_LIST, offsetof(struct atoms, elements), .item = &species_key, .size = sizeof(struct species),
+     .least = 1, .most = STRUCTURE_MOST_ATOMS, .help = "One for each position, or one for all positions or a lattice."},
+    {"a", &KEY_NUMBER, offsetof(struct atoms, a), .least = 1e-3, .most = 1e6, .help = "The lattice's constant, in Å."},
+    {"c", &KEY_NUMBER, offsetof(struct atoms, c), .least = 1e-3, .most = 1e7,
+     .help = "The height of an `hcp` cell, in Å. Close packing, a·√(8/3), if it is left out."},
+    {"shape", &KEY_SHAPE, offsetof(struct atoms, shape), .members = shape_keys,
+     .help = "The particle to cut from the lattice, surface included."},
+    {0},
+};
+
+/* Each source of atoms, and the keys that it cannot do without. It takes no others. */
+static const struct source {
+    const char *name;
+    const char *needs[4];
+} sources[] = {
+    {"file", {NULL}},
+    {"positions", {"elements", NULL}},
+    {"lattice", {"elements", "a", "shape", NULL}},
+};
+
+static bool check_companions(struct reader *reader, const struct source *source, const cJSON *object, bool takes_c)
+{
+    for (const char *const *need = source->needs; *need; need++) {
+        if (!json_get(object, *need)) {
+            json_pointer_add(reader->pointer, *need);
+            return key_fail(reader, "\"%s\" is missing: \"%s\" needs it.", *need, source->name);
+        }
+    }
+    for (const cJSON *member = object->child; member; member = member->next) {
+        bool fits = member == json_get(object, source->name) || (takes_c && member == json_get(object, "c"));
+        for (const char *const *need = source->needs; *need; need++)
+            fits |= member == json_get(object, *need);
+        if (!fits) {
+            json_pointer_add(reader->pointer, member->string);
+            return key_fail(reader, "\"%s\" does not go with this \"%s\". Remove one.", member->string, source->name);
+        }
+    }
+    return true;
+}
+
+static bool read_atoms(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    struct atoms *atoms = target;
+    if (!KEY_OBJECT.read(reader, key, value, atoms))
+        return false;
+    const struct source *source = sources;
+    while (!json_get(value, source->name))
+        if (++source == sources + COUNT_OF(sources))
+            return key_fail(reader, "Give the atoms as a \"file\", as \"positions\" or as a \"lattice\".");
+    bool hexagonal = atoms->lattice == LATTICE_HCP;
+    if (!check_companions(reader, source, value, hexagonal))
+        return false;
+    if (hexagonal && atoms->c == 0) {
+        atoms->c = atoms->a * sqrt(8.0 / 3);
+        json_set_number(value, "c", atoms->c);
+    }
+    if (atoms->elements.count > 1 && atoms->elements.count != atoms->positions.count) {
+        json_pointer_add(reader->pointer, "elements");
+        return key_fail(reader, "There are %zu elements. Give one for all atoms, or one for each of the %zu positions.",
+                        atoms->elements.count, atoms->positions.count);
+    }
+    return true;
+}
+
+const struct key_kind KEY_ATOMS = {"an object", read_atoms};

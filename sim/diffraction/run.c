@@ -1,0 +1,185 @@
+/* The Debye sum, one pair of species after another.
+ *
+ * The bins are chosen from a sample of the pairs. Beside the intensity, a bound on its error is added up from the
+ * histograms themselves. If that breaks the promise after all, the sum starts again with finer bins. */
+#include "sim/diffraction/diffraction.h"
+#include "sim/diffraction/tiles.h"
+
+struct diffraction_state {
+    struct diffraction_plan *plan;
+    struct cloud clouds[STRUCTURE_MOST_SPECIES];
+    double sensitivity; /* the mean that the bins are chosen for */
+    struct pair_sum sum;
+    int first, second; /* the species being summed, with first ≥ second */
+
+    /* for each q */
+    double *mean_f, *self; /* ⟨f⟩ and Σf² */
+    double *intensity;
+    double *exposure; /* Σ |fᵢ fⱼ| times the pair's sensitivity */
+};
+
+static double form_factor(const struct diffraction_plan *plan, int kind, double q)
+{
+    return plan->fits[kind] ? xray_form_factor(plan->fits[kind], q) : 1;
+}
+
+static bool make_clouds(struct run *run, struct diffraction_state *state)
+{
+    const struct structure *structure = &state->plan->atoms.structure;
+    struct position *atoms = arena_array(run->arena, (size_t)structure->count, sizeof *atoms, run->error);
+    if (!atoms)
+        return false;
+    for (int kind = 0; kind < structure->species_count; kind++) {
+        int64_t count = 0;
+        for (int64_t i = 0; i < structure->count; i++)
+            if (structure->kinds[i] == kind)
+                atoms[count++] = structure->positions[i];
+        if (!cloud_make(&state->clouds[kind], atoms, count, run->device))
+            return false;
+    }
+    return true;
+}
+
+static void add_self_terms(struct diffraction_state *state)
+{
+    const struct diffraction_plan *plan = state->plan;
+    for (int kind = 0; kind < plan->atoms.structure.species_count; kind++) {
+        double count = (double)state->clouds[kind].count;
+        for (int64_t i = 0; i < plan->q.count; i++) {
+            double f = form_factor(plan, kind, plan->q.values[i]);
+            state->mean_f[i] += count * f / (double)plan->atoms.structure.count;
+            state->self[i] += count * f * f;
+        }
+    }
+}
+
+static bool begin_set(struct diffraction_state *state)
+{
+    struct pair_set set = {{state->clouds[state->first], state->clouds[state->second]}, state->first == state->second};
+    return pair_sum_begin(&state->sum, &set);
+}
+
+static bool begin_attempt(struct run *run, struct diffraction_state *state)
+{
+    struct diffraction_plan *plan = state->plan;
+    struct binning binning = {0};
+    if (plan->method == METHOD_HISTOGRAM && !diffraction_choose_bins(plan, state->sensitivity, &binning, run->error))
+        return false;
+    run->work_total = run->work_done + diffraction_work(plan, &binning);
+    for (int64_t i = 0; i < plan->q.count; i++) {
+        state->intensity[i] = state->self[i];
+        state->exposure[i] = 0;
+    }
+    state->first = state->second = 0;
+    return pair_sum_use_bins(&state->sum, plan->method == METHOD_HISTOGRAM ? &binning : NULL) && begin_set(state);
+}
+
+static bool start(struct run *run)
+{
+    struct diffraction_plan *plan = run->job->plan;
+    const struct structure *structure = &plan->atoms.structure;
+    struct diffraction_state *state = run->state = arena_alloc(run->arena, sizeof *state);
+    state->plan = plan;
+    if (!atoms_build(&plan->atoms, run->arena, run->error) || !make_clouds(run, state) ||
+        !pair_sum_open(&state->sum, run, plan->q.values, plan->q.count, plan->highest_q, plan->costs))
+        return false;
+
+    double **arrays[] = {&state->mean_f, &state->self, &state->intensity, &state->exposure};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        *arrays[i] = arena_alloc(run->arena, (size_t)plan->q.count * sizeof(double));
+    add_self_terms(state);
+    state->sensitivity = sampled_sensitivity(structure->positions, structure->count, plan->highest_q);
+    return begin_attempt(run, state);
+}
+
+/* A set has each pair once, and the sum has it in both orders. */
+static void add_set(struct diffraction_state *state)
+{
+    const struct diffraction_plan *plan = state->plan;
+    for (int64_t i = 0; i < plan->q.count; i++) {
+        double q = plan->q.values[i];
+        double weight = 2 * form_factor(plan, state->first, q) * form_factor(plan, state->second, q);
+        state->intensity[i] += weight * (state->sum.sums[i].total + state->sum.sums[i].lost);
+        state->exposure[i] += fabs(weight) * state->sum.sensitivity;
+    }
+}
+
+/* The least tolerance that the result is proved to keep. */
+static double error_bound(const struct diffraction_state *state)
+{
+    const struct range *q = &state->plan->q;
+    double worst = 0;
+    for (int64_t i = 0; i < q->count; i++) {
+        double error = state->exposure[i] * binning_error(&state->sum.binning, q->values[i]);
+        worst = fmax(worst, error / fmax(state->intensity[i] - error, state->self[i]));
+    }
+    return worst;
+}
+
+static bool move_on(struct run *run, struct diffraction_state *state)
+{
+    add_set(state);
+    if (++state->second > state->first) {
+        state->first++;
+        state->second = 0;
+    }
+    if (state->first < state->plan->atoms.structure.species_count)
+        return begin_set(state);
+
+    double excess = error_bound(state) / state->plan->tolerance;
+    run->finished = excess <= 1;
+    state->sensitivity *= 2 * excess;
+    return run->finished || begin_attempt(run, state);
+}
+
+static bool advance(struct run *run, double work)
+{
+    struct diffraction_state *state = run->state;
+    return pair_sum_advance(&state->sum, work) && (state->sum.stage != SUMMED || move_on(run, state));
+}
+
+static void store_curves(struct run *run, struct diffraction_state *state)
+{
+    const struct range *q = &state->plan->q;
+    double atoms = (double)state->plan->atoms.structure.count;
+    double *S = arena_alloc(run->arena, (size_t)q->count * sizeof *S);
+    double *F = arena_alloc(run->arena, (size_t)q->count * sizeof *F);
+    for (int64_t i = 0; i < q->count; i++) {
+        /* The true intensity is a mean of squares, so this can only bring a value nearer to it. */
+        if (state->intensity[i] < 0)
+            state->intensity[i] = 0;
+        S[i] = 1 + (state->intensity[i] - state->self[i]) / (atoms * state->mean_f[i] * state->mean_f[i]);
+        F[i] = q->values[i] * (S[i] - 1);
+    }
+    const char *unit = state->plan->radiation == RADIATION_XRAY ? "electrons²" : "";
+    struct results *results = run->results;
+    results_add_curve(results, (struct array){"q", "1/Å", "4π sin(θ)/λ"}, "q", q->values, q->count);
+    results_add_curve(results, (struct array){"intensity", unit, "I(q)"}, "q", state->intensity, q->count);
+    results_add_curve(results, (struct array){"structure_factor", "", "S = 1 + (I/N − ⟨f²⟩)/⟨f⟩²"}, "q", S, q->count);
+    results_add_curve(results, (struct array){"reduced_structure_factor", "1/Å", "F = q(S − 1)"}, "q", F, q->count);
+}
+
+static bool finish(struct run *run)
+{
+    struct diffraction_state *state = run->state;
+    const struct structure *structure = &state->plan->atoms.structure;
+    json_set_number(run->summary, "atoms", (double)structure->count);
+    json_set_string(run->summary, "formula", structure_formula(run->arena, structure));
+    json_set_number(run->summary, "radius_of_gyration", structure_radius_of_gyration(structure));
+    json_set_number(run->summary, "frames", 1);
+    json_set_string(run->summary, "method", diffraction_method_names[state->plan->method]);
+    json_set_number(run->summary, "error_bound", error_bound(state));
+    store_curves(run, state);
+    return true;
+}
+
+const struct job_type diffraction_type = {
+    .name = "diffraction",
+    .help = "The powder pattern of a set of atoms, by the Debye sum. See [diffraction.md](diffraction.md).",
+    .keys = diffraction_keys,
+    .plan_size = sizeof(struct diffraction_plan),
+    .plan = diffraction_plan,
+    .start = start,
+    .advance = advance,
+    .finish = finish,
+};
