@@ -1,0 +1,6 @@
+# FFTW is under the GPL, so nothing but the CPU worker links it.
+pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3)
+find_library(SIMQD_FFTW_OMP fftw3_omp HINTS ${fftw_LIBDIR} REQUIRED)
+
+simqd_library(cpu)
+target_link_libraries(cpu PUBLIC sim PRIVATE ${SIMQD_FFTW_OMP} PkgConfig::fftw OpenMP::OpenMP_C)

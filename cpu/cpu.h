@@ -1,0 +1,13 @@
+/* What the CPU's operations share. */
+#pragma once
+
+#include "sim/device.h"
+
+/* How many threads a loop over `size` light items is worth. */
+int cpu_threads_for(int64_t size);
+
+/* Adds the items from `first` up to `end` to a tally. */
+typedef void cpu_tally_run(const void *context, int64_t first, int64_t end, struct tally *tally);
+
+/* Tallies `size` items in runs that depend on the size alone, so any number of threads gives the same bits. */
+void cpu_tally(cpu_tally_run *add_run, const void *context, int64_t size, struct tally *tally);

@@ -1,0 +1,124 @@
+/* The CPU as a device: its memory is the process's own, and every operation is over when it returns. */
+#include "cpu/cpu.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ITEMS_FOR_A_THREAD = 16384, TALLY_RUNS = 256, SHORTEST_RUN = 1024, ALIGNMENT = 64 };
+
+/* Of the box's memory. The rest is for the system and for the GPU workers. */
+#define MEMORY_SHARE 0.8
+
+static int thread_count = 1;
+
+int cpu_threads_for(int64_t size)
+{
+    return (int)LESSER(thread_count, GREATER(size / ITEMS_FOR_A_THREAD, 1));
+}
+
+void cpu_tally(cpu_tally_run *add_run, const void *context, int64_t size, struct tally *tally)
+{
+    struct tally parts[TALLY_RUNS];
+    int64_t runs = LESSER(TALLY_RUNS, DIVIDE_UP(size, SHORTEST_RUN));
+#pragma omp parallel for num_threads(cpu_threads_for(size))
+    for (int64_t run = 0; run < runs; run++) {
+        parts[run] = tally_empty();
+        add_run(context, size * run / runs, size * (run + 1) / runs, &parts[run]);
+    }
+    *tally = tally_empty();
+    for (int64_t run = 0; run < runs; run++)
+        for (int entry = 0; entry < TALLY_SIZE; entry++)
+            tally_add(tally, entry, parts[run].total[entry]);
+}
+
+/* FFTW picks its code by alignment, so the bits repeat only if that is always the same. */
+static void *allocate(struct device *device, size_t bytes)
+{
+    char *memory = arena_array(device->arena, bytes + ALIGNMENT, 1, device->error);
+    return memory ? memory + (-(uintptr_t)memory & (ALIGNMENT - 1)) : NULL;
+}
+
+static bool clear(struct device *device, void *memory, size_t bytes)
+{
+    memset(memory, 0, bytes);
+    return true;
+}
+
+static bool copy(struct device *device, void *to, const void *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+    return true;
+}
+
+static bool wait_for_nothing(struct device *device)
+{
+    return true;
+}
+
+static bool evaluate(struct device *device, const struct grid *grid, const struct expression *expression,
+                     bool is_complex, double *values, int64_t *fault)
+{
+    int64_t first_fault = grid->size;
+#pragma omp parallel for num_threads(cpu_threads_for(grid->size)) reduction(min : first_fault)
+    for (int64_t index = 0; index < grid->size; index++)
+        if (!grid_evaluate(grid, expression, index, is_complex, values))
+            first_fault = LESSER(first_fault, index);
+    *fault = first_fault;
+    return true;
+}
+
+static bool thin(struct device *device, const struct grid *grid, int64_t stride, const double *from, double *to)
+{
+    int64_t size = grid_thinned_size(grid, stride);
+#pragma omp parallel for num_threads(cpu_threads_for(size))
+    for (int64_t index = 0; index < size; index++)
+        to[index] = grid_thinned_value(grid, stride, from, index);
+    return true;
+}
+
+static const struct device_ops cpu_ops = {allocate, clear, copy, copy, wait_for_nothing, evaluate, thin};
+
+/* In a container, the control group's limit is what counts. */
+static double usable_memory(void)
+{
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct arena arena = {0};
+    struct error ignored;
+    struct buffer *limit = buffer_new(&arena, MIB);
+    if (file_read("/sys/fs/cgroup/memory.max", limit, &ignored) && strtod(limit->data, NULL) > 0)
+        memory = fmin(memory, strtod(limit->data, NULL));
+    arena_release(&arena);
+    return MEMORY_SHARE * memory;
+}
+
+bool backend_count(int *count, struct error *error)
+{
+    *count = 1;
+    return true;
+}
+
+bool backend_start(int index, int threads, struct backend *backend, struct error *error)
+{
+    thread_count = threads > 0 ? threads : omp_get_max_threads();
+    *backend = (struct backend){.machine.threads = thread_count, .memory = (int64_t)usable_memory()};
+    snprintf(backend->model, sizeof backend->model, "%d thread%s", thread_count, thread_count == 1 ? "" : "s");
+    return true;
+}
+
+struct device *backend_open(struct arena *arena, bool urgent, struct error *error)
+{
+    struct device *device = arena_alloc(arena, sizeof *device);
+    *device = (struct device){&cpu_ops, arena, error};
+    return device;
+}
+
+bool backend_is_sound(void)
+{
+    return true;
+}
