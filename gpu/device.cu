@@ -1,0 +1,255 @@
+/* A GPU as a device. Each job has a stream, and nothing here touches the default stream or waits for the whole card,
+ * either of which would stall the other jobs. */
+#include "gpu/gpu.cuh"
+
+extern "C" {
+#include "base/clock.h"
+}
+
+#include <mutex>
+#include <stdio.h>
+#include <string.h>
+#include <vector>
+
+enum { PINNED_BYTES = 4 * MIB };
+
+/* A wait this short is spun, since waking a thread costs more. A longer one sleeps and leaves the core to others. */
+static const double SPIN_SECONDS = 300e-6;
+
+/* Freed memory is kept for the next job up to this much, and the rest goes back to other programs on the card. */
+static const uint64_t KEPT_BYTES = 256 * MIB;
+
+/* For what no job declares: kernels, cuFFT's tables and the threads' stacks. */
+static const int64_t RESERVED_BYTES = 512 * MIB;
+
+static int card_index;
+static int card_shared_memory;
+
+/* Pinning memory takes milliseconds and waits for the card, so a buffer serves one job after another. */
+static std::mutex spare_lock;
+static std::vector<char *> spare_pinned;
+
+static bool check(error *error, cudaError_t status, const char *doing)
+{
+    if (status == cudaSuccess)
+        return true;
+    cudaGetLastError(); /* or the next job on this thread would be told of it */
+    if (status == cudaErrorMemoryAllocation)
+        return fail(error, ERROR_SYSTEM, "The GPU ran out of memory while %s. Another program may be using the card.",
+                    doing);
+    return fail(error, ERROR_SYSTEM, "The GPU failed while %s: %s.", doing, cudaGetErrorString(status));
+}
+
+bool gpu_check(gpu_device *gpu, cudaError_t status, const char *doing)
+{
+    return check(gpu->device.error, status, doing);
+}
+
+static bool wait(device *device)
+{
+    gpu_device *gpu = gpu_of(device);
+    cudaError_t status = cudaStreamQuery(gpu->stream);
+    for (double end = clock_seconds() + SPIN_SECONDS; status == cudaErrorNotReady && clock_seconds() < end;)
+        status = cudaStreamQuery(gpu->stream);
+    if (status == cudaErrorNotReady) {
+        status = cudaEventRecord(gpu->caught_up, gpu->stream);
+        status = status == cudaSuccess ? cudaEventSynchronize(gpu->caught_up) : status;
+    }
+    return gpu_check(gpu, status, "computing");
+}
+
+struct allocation {
+    cudaStream_t stream;
+    void *memory;
+};
+
+static void release_allocation(void *thing)
+{
+    allocation *made = static_cast<allocation *>(thing);
+    cudaFreeAsync(made->memory, made->stream);
+}
+
+static bool clear(device *device, void *memory, size_t bytes)
+{
+    return gpu_check(gpu_of(device), cudaMemsetAsync(memory, 0, bytes, gpu_of(device)->stream), "clearing memory");
+}
+
+static void *allocate(device *device, size_t bytes)
+{
+    gpu_device *gpu = gpu_of(device);
+    allocation *made = static_cast<allocation *>(arena_alloc(device->arena, sizeof *made));
+    made->stream = gpu->stream;
+    bytes = GREATER(bytes, 1);
+    if (!gpu_check(gpu, cudaMallocAsync(&made->memory, bytes, gpu->stream), "making room for the job"))
+        return nullptr;
+    arena_defer(device->arena, release_allocation, made);
+    return clear(device, made->memory, bytes) ? made->memory : nullptr;
+}
+
+static bool copy_and_wait(gpu_device *gpu, void *to, const void *from, size_t bytes)
+{
+    return gpu_check(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream), "copying") &&
+           wait(&gpu->device);
+}
+
+static bool upload(device *device, void *to, const void *from, size_t bytes)
+{
+    gpu_device *gpu = gpu_of(device);
+    for (size_t done = 0; done < bytes; done += PINNED_BYTES) {
+        size_t piece = LESSER(bytes - done, size_t(PINNED_BYTES));
+        memcpy(gpu->pinned, static_cast<const char *>(from) + done, piece);
+        if (!copy_and_wait(gpu, static_cast<char *>(to) + done, gpu->pinned, piece))
+            return false;
+    }
+    return true;
+}
+
+static bool download(device *device, void *to, const void *from, size_t bytes)
+{
+    gpu_device *gpu = gpu_of(device);
+    for (size_t done = 0; done < bytes; done += PINNED_BYTES) {
+        size_t piece = LESSER(bytes - done, size_t(PINNED_BYTES));
+        if (!copy_and_wait(gpu, gpu->pinned, static_cast<const char *>(from) + done, piece))
+            return false;
+        memcpy(static_cast<char *>(to) + done, gpu->pinned, piece);
+    }
+    return true;
+}
+
+struct evaluate_point {
+    struct grid grid;
+    struct expression expression;
+    bool is_complex;
+    double *values;
+    unsigned long long *fault_from_end; /* counted so that zeroed memory means no fault */
+
+    __device__ void operator()(int64_t index) const
+    {
+        if (!grid_evaluate(&grid, &expression, index, is_complex, values))
+            atomicMax(fault_from_end, grid.size - index);
+    }
+};
+
+static bool evaluate(device *device, const grid *grid, const expression *expression, bool is_complex, double *values,
+                     int64_t *fault)
+{
+    evaluate_point body = {*grid, *expression, is_complex, values};
+    size_t code_bytes = size_t(expression->length) * sizeof(instruction);
+    body.expression.code = static_cast<instruction *>(device_copy_of(device, expression->code, code_bytes));
+    body.fault_from_end = static_cast<unsigned long long *>(allocate(device, sizeof *fault));
+    if (!body.expression.code || !body.fault_from_end || !gpu_for_each(gpu_of(device), grid->size, body) ||
+        !download(device, fault, body.fault_from_end, sizeof *fault))
+        return false;
+    *fault = grid->size - *fault;
+    return true;
+}
+
+static bool thin(device *device, const grid *shared, int64_t stride, const double *from, double *to)
+{
+    struct grid grid = *shared;
+    return gpu_for_each(gpu_of(device), grid_thinned_size(&grid, stride),
+                        [=] __device__(int64_t index) { to[index] = grid_thinned_value(&grid, stride, from, index); });
+}
+
+bool gpu_merge_tallies(gpu_device *gpu, int count, tally *total)
+{
+    const tally *parts = gpu->tally_parts;
+    auto add_part = [=] __device__(int64_t part, tally * own) {
+        for (int entry = 0; entry < TALLY_SIZE; entry++)
+            tally_add(own, entry, parts[part].total[entry]);
+    };
+    tally_kernel<<<1, LOOP_THREADS, 0, gpu->stream>>>(count, add_part, total);
+    return gpu_launched(gpu);
+}
+
+static const device_ops gpu_ops = {allocate, clear, upload, download, wait, evaluate, thin};
+
+static void close_device(void *thing)
+{
+    gpu_device *gpu = static_cast<gpu_device *>(thing);
+    if (gpu->stream) {
+        cudaStreamSynchronize(gpu->stream); /* which is also when the pool gives memory back */
+        cudaStreamDestroy(gpu->stream);
+    }
+    if (gpu->caught_up)
+        cudaEventDestroy(gpu->caught_up);
+    std::lock_guard<std::mutex> guard(spare_lock);
+    if (gpu->pinned)
+        spare_pinned.push_back(gpu->pinned);
+}
+
+static cudaError_t take_pinned(char **pinned)
+{
+    std::lock_guard<std::mutex> guard(spare_lock);
+    if (spare_pinned.empty())
+        return cudaMallocHost(pinned, PINNED_BYTES);
+    *pinned = spare_pinned.back();
+    spare_pinned.pop_back();
+    return cudaSuccess;
+}
+
+device *backend_open(arena *arena, bool urgent, error *error)
+{
+    gpu_device *gpu = static_cast<gpu_device *>(arena_alloc(arena, sizeof *gpu));
+    gpu->device = {&gpu_ops, arena, error};
+    gpu->index = card_index;
+    gpu->shared_memory = card_shared_memory;
+    arena_defer(arena, close_device, gpu);
+
+    const char *doing = "opening a stream";
+    int lowest = 0;
+    int highest = 0;
+    if (!check(error, cudaSetDevice(card_index), doing) ||
+        !check(error, cudaDeviceGetStreamPriorityRange(&lowest, &highest), doing) ||
+        !check(error, cudaStreamCreateWithPriority(&gpu->stream, cudaStreamNonBlocking, urgent ? highest : lowest),
+               doing) ||
+        !check(error, cudaEventCreateWithFlags(&gpu->caught_up, cudaEventBlockingSync | cudaEventDisableTiming),
+               doing) ||
+        !check(error, take_pinned(&gpu->pinned), doing))
+        return nullptr;
+    gpu->tally_parts = static_cast<tally *>(allocate(&gpu->device, TALLY_BLOCKS * sizeof(tally)));
+    return gpu->tally_parts ? &gpu->device : nullptr;
+}
+
+bool backend_count(int *count, error *error)
+{
+    int driver = 0;
+    *count = 0;
+    if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0)
+        return true;
+    cudaError_t status = cudaGetDeviceCount(count);
+    return status == cudaErrorNoDevice || status == cudaErrorStubLibrary || check(error, status, "being counted");
+}
+
+bool backend_start(int index, int threads, backend *backend, error *error)
+{
+    const char *doing = "starting";
+    cudaDeviceProp card;
+    cudaMemPool_t pool;
+    uint64_t kept = KEPT_BYTES;
+    /* Otherwise the pool may hand a job memory that another has yet to finish with, and make it wait for that. */
+    int never = 0;
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    if (!check(error, cudaSetDevice(index), doing) || !check(error, cudaGetDeviceProperties(&card, index), doing) ||
+        !check(error, cudaDeviceGetDefaultMemPool(&pool, index), doing) ||
+        !check(error, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), doing) ||
+        !check(error, cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never), doing) ||
+        !check(error, cudaMemGetInfo(&free_bytes, &total_bytes), doing))
+        return false;
+
+    card_index = index;
+    card_shared_memory = int(card.sharedMemPerBlockOptin);
+    backend->machine = {true, 1};
+    backend->memory = int64_t(free_bytes) - RESERVED_BYTES;
+    snprintf(backend->model, sizeof backend->model, "%s", card.name);
+    return true;
+}
+
+bool backend_is_sound(void)
+{
+    /* A sticky error comes back from any call that reaches the context. */
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    return cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess;
+}
