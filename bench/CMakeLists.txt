@@ -1,0 +1,2 @@
+add_executable(simq-baselines baselines.cu)
+target_link_libraries(simq-baselines PRIVATE CUDA::cufft)

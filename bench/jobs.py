@@ -1,0 +1,90 @@
+"""The jobs that are timed, each with the answer that a formula gives for it."""
+
+import math
+import random
+
+from service import Job, Json
+
+GOLD_LATTICE_CONSTANT = 4.078
+GOLD_ATOMS_PER_CUBIC_ANGSTROM = 4 / GOLD_LATTICE_CONSTANT**3
+DEFAULT_TOLERANCE = 1e-4
+Q_COUNT = 2000
+
+
+def packet(points: list[int], half_width: float, steps: int) -> Job:
+    """A displaced ground state of a harmonic trap, which swings as a classical particle does."""
+    step, amplitude = 1e-3, half_width / 4
+    spec = {
+        "type": "wave",
+        "grid": {"points": points, "min": -half_width, "max": half_width},
+        "potential": "r^2/2",
+        "initial": {"gaussian": {"center": amplitude, "width": math.sqrt(0.5)}},
+        "time": {"end": steps * step, "step": step},
+    }
+    expected = {"steps": (steps, 0), "norm": (1, 1e-8), "mean_x": (amplitude * math.cos(steps * step), 1e-3)}
+    return Job(spec, expected)
+
+
+def cooling_cube(side: int, steps: int) -> Job:
+    """Two modes of a cube of unit diffusivity with one face held at 0. Only the slower one adds to the mean."""
+    step = 0.14 / side**2
+    spec = {
+        "type": "heat",
+        "method": "explicit",
+        "grid": {"points": [side] * 3, "max": 1},
+        "material": {"conductivity": 1, "density": 1, "specific_heat": 1},
+        "initial": "sin(pi*x/2) * (100 + 50*cos(pi*y)*cos(pi*z))",
+        "boundaries": {"x_min": {"temperature": 0}},
+        "time": {"end": steps * step, "step": step},
+    }
+    mean = 200 / math.pi * math.exp(-((math.pi / 2) ** 2) * steps * step)
+    return Job(spec, {"steps": (steps, 0), "mean_temperature": (mean, mean / side**2), "energy_error": (0, 1e-6)})
+
+
+def gold_radius(atoms: int) -> float:
+    return math.cbrt(3 * atoms / (4 * math.pi * GOLD_ATOMS_PER_CUBIC_ANGSTROM))
+
+
+def sphere_job(structure: Json, atoms: int, atoms_error: float, xyz: bytes = b"") -> Job:
+    spec = {"type": "diffraction", "structure": structure, "q": {"from": 0.5, "to": 20, "count": Q_COUNT}}
+    gyration = math.sqrt(3 / 5) * gold_radius(atoms)
+    expected = {
+        "atoms": (atoms, atoms_error),
+        "radius_of_gyration": (gyration, 2 * gyration / math.sqrt(atoms)),
+        "error_bound": (0, DEFAULT_TOLERANCE),
+    }
+    return Job(spec, expected, xyz)
+
+
+def random_sphere(atoms: int) -> Job:
+    """An XYZ file of atoms spread at random through a sphere, as densely as in solid gold."""
+    radius = gold_radius(atoms)
+    draw = random.Random(atoms).random
+    lines: list[str] = []
+    while len(lines) < atoms:
+        x, y, z = 2 * draw() - 1, 2 * draw() - 1, 2 * draw() - 1
+        if x * x + y * y + z * z <= 1:
+            lines.append(f"Au {radius * x:.6f} {radius * y:.6f} {radius * z:.6f}\n")
+    return sphere_job({"file": "atoms.xyz"}, atoms, 0, f"{atoms}\nrandom atoms\n{''.join(lines)}".encode())
+
+
+def crystal_sphere(atoms: int) -> Job:
+    """About so many atoms of perfect fcc gold: the hard case for a histogram, whose errors then add up in phase."""
+    shape = {"sphere": {"diameter": 2 * gold_radius(atoms)}}
+    structure = {"lattice": "fcc", "a": GOLD_LATTICE_CONSTANT, "elements": ["Au"], "shape": shape}
+    return sphere_job(structure, atoms, atoms ** (2 / 3))
+
+
+def tiny_jobs() -> list[Job]:
+    """One of each type, with next to nothing to compute and the default output."""
+    return [packet([256], 10, 100), crystal_sphere(55), cooling_cube(16, 100)]
+
+
+def endless_jobs(wave_side: int, atoms: int, heat_side: int) -> list[Job]:
+    """One of each type that fills the device until it is cancelled."""
+    no_snapshots = {"output": {"snapshots": 1}}
+    return [
+        Job(packet([wave_side] * 3, 10, 10**7).spec | no_snapshots, {}),
+        Job(crystal_sphere(atoms).spec | {"method": "direct"}, {}),
+        Job(cooling_cube(heat_side, 10**7).spec | no_snapshots, {}),
+    ]

@@ -1,0 +1,235 @@
+#!/usr/bin/env python3
+"""Times whole jobs through the API, from request to done, beside plain baselines measured in the same run.
+
+It starts a daemon of its own on a free port, and checks each job's answer against a formula. A missed target is
+marked in the table; the exit status is non-zero only if a job fails or gives a wrong answer.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import jobs
+import machine
+from service import BenchError, Job, Service, median_timing, start_service, wait_until
+from table import duration, print_heading, print_note, print_row, verdict
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+MIB = 2**20
+RUNS = 3
+TINY_RUNS = 40
+BYTES_PER_CELL = 16
+
+PACKET_TARGET_RATIO = 1.7
+XYZ_TARGET_SECONDS = 2
+HEAT_TARGET_FRACTION = 0.8
+TINY_TARGET_SECONDS = 0.025
+NO_COMPARISON = ("", "", "")
+
+
+@dataclass(frozen=True)
+class Sizes:
+    packet_steps: int
+    atoms: int
+    heat_side: int
+    heat_steps: int
+    wave_side: int
+
+
+GPU_SIZES = Sizes(packet_steps=200_000, atoms=1_000_000, heat_side=512, heat_steps=10_000, wave_side=256)
+CPU_SIZES = Sizes(packet_steps=2000, atoms=10_000, heat_side=64, heat_steps=1000, wave_side=48)
+
+
+@dataclass(frozen=True)
+class Bench:
+    service: Service
+    sizes: Sizes
+    directory: Path
+    # None on the CPU, where the targets do not apply.
+    baselines: machine.Baselines | None
+
+
+def time_packet(bench: Bench) -> None:
+    steps = bench.sizes.packet_steps
+    bench.service.run(jobs.packet([4096], 40, steps // 10))
+    timing = bench.service.median_run(jobs.packet([4096], 40, steps), RUNS)
+    microseconds = 1e6 * timing.wall_seconds / steps
+    comparison = NO_COMPARISON
+    if bench.baselines:
+        plain = bench.baselines.split_step_microseconds
+        ratio = plain / microseconds
+        target = verdict(f"{PACKET_TARGET_RATIO}x cuFFT in a graph", ratio >= PACKET_TARGET_RATIO)
+        comparison = (f"{plain:.2f} us/step", f"{ratio:.2f}x", target)
+    print_row(f"wave, 4096 points, {steps} steps", timing, f"{microseconds:.2f} us/step", comparison)
+
+
+def time_pair_sum(bench: Bench, name: str, job: Job, target_seconds: float | None = None) -> None:
+    timing = bench.service.median_run(job, RUNS)
+    atoms = int(timing.summary["atoms"])
+    pairs = atoms * (atoms - 1) / 2
+    comparison = NO_COMPARISON
+    if bench.baselines:
+        plain = pairs * jobs.Q_COUNT / bench.baselines.debye_terms_per_second
+        target = verdict(f"{target_seconds} s", timing.wall_seconds <= target_seconds) if target_seconds else ""
+        comparison = (f"{duration(plain)} direct", f"{plain / timing.wall_seconds:.0f}x", target)
+    print_row(f"diffraction, {name}, {atoms} atoms", timing, f"{pairs / timing.wall_seconds:.3g} pairs/s", comparison)
+    print_note(f"{jobs.Q_COUNT} q, method {timing.summary['method']}, error bound {timing.summary['error_bound']:.2g}")
+
+
+def watch_gpu_memory(service: Service, job: Job) -> str:
+    """Runs the job untimed, since asking the driver slows it down."""
+    whose = "the worker"
+    reading: Callable[[], int | None] = partial(machine.process_mebibytes, service.device_status()["pid"])
+    if reading() is None:
+        whose, reading = "the whole card", machine.card_mebibytes
+    before = reading()
+    peak = 0
+    job_id = service.submit(job)
+    while (answer := service.get(job_id))["finished"] is None:
+        peak = max(peak, reading() or 0)
+    service.check(job, answer)
+    if before is None or peak == 0:
+        return "nvidia-smi does not tell the GPU's memory"
+    return f"GPU memory of {whose}, by nvidia-smi: {before} MiB before the job, {peak} MiB at the peak"
+
+
+def time_xyz(bench: Bench) -> None:
+    atoms = bench.sizes.atoms
+    job = jobs.random_sphere(atoms)
+    # The warm-up is the run to watch: later ones could reuse memory that the worker has kept.
+    measured = watch_gpu_memory(bench.service, job) if bench.baselines else None
+    if not measured:
+        bench.service.run(job)
+    time_pair_sum(bench, "XYZ upload", job, XYZ_TARGET_SECONDS)
+    tenth, whole = (bench.service.estimate(each)["memory_bytes"] for each in (jobs.random_sphere(atoms // 10), job))
+    print_note(
+        f"{len(job.xyz) / 1e6:.3g} MB uploaded; memory estimate {tenth / MIB:.0f} MiB for {atoms // 10} atoms and "
+        f"{whole / MIB:.0f} MiB for {atoms}: {whole / tenth:.1f}x for 10x the atoms and 100x the pairs"
+    )
+    if measured:
+        print_note(measured)
+
+
+def time_crystal(bench: Bench) -> None:
+    bench.service.run(jobs.crystal_sphere(bench.sizes.atoms // 10))
+    time_pair_sum(bench, "fcc lattice", jobs.crystal_sphere(bench.sizes.atoms))
+
+
+def time_heat(bench: Bench) -> None:
+    side, steps = bench.sizes.heat_side, bench.sizes.heat_steps
+    bench.service.run(jobs.cooling_cube(side // 4, 100))
+    timing = bench.service.run(jobs.cooling_cube(side, steps))
+    rate = side**3 * steps / timing.wall_seconds
+    name, figure = f"heat, {side}^3 cells, {steps} steps", f"{rate / 1e9:.3g} Gcell/s"
+    if not bench.baselines:
+        print_row(name, timing, figure)
+        return
+    allowed = bench.baselines.copy_bytes_per_second / BYTES_PER_CELL
+    target = verdict(f"{HEAT_TARGET_FRACTION}x the copy's bandwidth", rate >= HEAT_TARGET_FRACTION * allowed)
+    print_row(name, timing, figure, (f"{allowed / 1e9:.3g} Gcell/s", f"{rate / allowed:.2f}x", target))
+    plain = bench.baselines.stencil_cells_per_second
+    print_note(f"{rate / plain:.2f}x a plain stencil with no set-up or output, which does {plain / 1e9:.3g} Gcell/s")
+
+
+def time_tiny(bench: Bench) -> None:
+    sync = machine.sync_seconds(bench.directory, TINY_RUNS)
+    for job in jobs.tiny_jobs():
+        bench.service.run(job)
+        timing = bench.service.median_run(job, TINY_RUNS)
+        target = verdict(duration(TINY_TARGET_SECONDS), timing.wall_seconds <= TINY_TARGET_SECONDS)
+        comparison = (f"{duration(sync)} fsync", "", target if bench.baselines else "")
+        print_row(f"tiny {job.spec['type']} job", timing, f"{timing.wall_seconds / sync:.1f} fsyncs", comparison)
+
+
+def time_beside(service: Service, long_job: Job, short_jobs: list[Job], seconds_alone: float) -> None:
+    name = f"long {long_job.spec['type']} job"
+    job_id = service.submit(long_job)
+
+    def is_under_way() -> bool:
+        answer = service.get(job_id)
+        if answer["finished"] is not None:
+            raise BenchError(f"The {name} is {answer['state']} too soon: {answer['error']}")
+        return bool(answer["state"] == "running" and answer["device"] == service.device and answer["progress"])
+
+    wait_until(is_under_way, f"the {name} to make progress")
+    timings = [service.run(job) for job in short_jobs]
+    overtook = is_under_way()
+    service.cancel(job_id)
+    timing = median_timing(timings)
+    slowest = max(each.wall_seconds for each in timings)
+    ratio = f"{seconds_alone / timing.wall_seconds:.2f}x"
+    comparison = (f"{duration(seconds_alone)} alone", ratio, verdict("done first", overtook))
+    print_row(f"tiny jobs beside a {name}", timing, f"slowest {duration(slowest)}", comparison)
+
+
+def time_company(bench: Bench) -> None:
+    for job in jobs.tiny_jobs():
+        bench.service.run(job)
+    short_jobs = RUNS * jobs.tiny_jobs()
+    alone = median_timing([bench.service.run(job) for job in short_jobs])
+    for long_job in jobs.endless_jobs(bench.sizes.wave_side, bench.sizes.atoms, bench.sizes.heat_side):
+        time_beside(bench.service, long_job, short_jobs, alone.wall_seconds)
+
+
+BENCHMARKS = {
+    "wave": time_packet,
+    "xyz": time_xyz,
+    "crystal": time_crystal,
+    "heat": time_heat,
+    "tiny": time_tiny,
+    "company": time_company,
+}
+
+
+def benchmark_names(text: str) -> list[str]:
+    names = text.split(",")
+    for name in names:
+        if name not in BENCHMARKS:
+            raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(BENCHMARKS)}")
+    return names
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--bin", type=Path, default=BUILD / "release/bin", metavar="DIR", help="the programs [build/release/bin]")
+    add("--data", type=Path, metavar="DIR", help="where the temporary data directory goes [the parent of --bin]")
+    add("--only", type=benchmark_names, default=list(BENCHMARKS), metavar="NAME,...", help=", ".join(BENCHMARKS))
+    add("--device", choices=["gpu", "cpu"], default="gpu", help="cpu is a smoke test: small sizes, no baselines")
+    return parser.parse_args()
+
+
+def run_benchmarks(arguments: argparse.Namespace) -> None:
+    programs = arguments.bin.resolve()
+    if not (programs / "simqd").exists():
+        raise BenchError(f"There is no simqd in {programs}. Build it, or say where it is with --bin.")
+    on_gpu = arguments.device == "gpu"
+    baselines = machine.measure_baselines(programs) if on_gpu else None
+    # Not /tmp, which is often in memory, where a sync costs nothing.
+    parent = arguments.data or programs.parent
+    parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="simq-bench-", dir=parent) as directory,
+        start_service(programs, Path(directory), "gpu:0" if on_gpu else "cpu") as service,
+    ):
+        if baselines:
+            print(f"{baselines.card}: copies {baselines.copy_bytes_per_second / 1e12:.2f} TB/s, read plus written")
+            print(f"The direct sum is scaled up from a sample, at {baselines.debye_terms_per_second:.3g} terms/s.")
+        else:
+            print("A smoke test on the CPU: small sizes, and no baselines.")
+        print(f"Data in {parent}. A ratio above 1 is faster than the baseline.\n")
+        print_heading()
+        bench = Bench(service, GPU_SIZES if on_gpu else CPU_SIZES, Path(directory), baselines)
+        for name in arguments.only:
+            BENCHMARKS[name](bench)
+
+
+if __name__ == "__main__":
+    try:
+        run_benchmarks(parse_arguments())
+    except (BenchError, OSError) as failure:
+        sys.exit(f"bench/run.py: {failure}")
