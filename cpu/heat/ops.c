@@ -41,7 +41,7 @@ static void step_run(const struct heat_stencil *stencil, const double *from, dou
     int64_t length = stencil->cells[2];
     int64_t end = LESSER(first + RUN_CELLS, length);
     int64_t j[3] = {row / stencil->cells[1], row % stencil->cells[1], first};
-    int64_t offsets[2][2];
+    int64_t offsets[2][2] = {0};
     bool is_plain = find_neighbours(stencil, j, offsets);
     while (j[2] < end) {
         if (is_plain && j[2] > 0 && j[2] < length - 1) {

@@ -62,7 +62,7 @@ static bool add_entry(const struct list_walk *walk, const cJSON *entry)
 
 static bool add_list(const struct list_walk *walk, const cJSON *list, int axis)
 {
-    if (axis == walk->grid->dimensions)
+    if (axis >= LESSER(walk->grid->dimensions, 3))
         return add_entry(walk, list);
     int length = cJSON_IsArray(list) ? cJSON_GetArraySize(list) : 0;
     if (length != walk->grid->points[axis])
