@@ -1,0 +1,41 @@
+/* Running a job in this process, on whichever back end is linked, and reading its results back from the disk. */
+#pragma once
+
+#include "tests/unit/checks.h"
+
+extern struct backend backend;
+
+extern const struct wave_ops wave_ops;
+extern const struct diffraction_ops diffraction_ops;
+extern const struct heat_ops heat_ops;
+
+struct outcome {
+    const char *directory;
+    const cJSON *manifest, *summary;
+    int64_t chunks;
+    bool started_over; /* it found more work to do than it had announced */
+};
+
+/* Each takes a copy of the spec, and fails the test if the job fails. */
+struct outcome run_whole(const cJSON *spec);
+struct outcome run_in_random_chunks(const cJSON *spec);
+
+/* A complex element counts as two values. */
+struct values {
+    int64_t count;
+    const double *at;
+};
+
+struct values array_of(const struct outcome *outcome, const char *name);
+
+/* A device that lives as long as the test, and copies to and from it. */
+struct device *open_device(void);
+void *uploaded(struct device *device, const void *from, size_t bytes);
+void *downloaded(struct device *device, const void *from, size_t bytes);
+
+/* Each runs the tests of one file, and returns how many failed. */
+int test_chunks(void);
+int test_wave(void);
+int test_heat(void);
+int test_diffraction(void);
+int test_histogram(void);

@@ -1,0 +1,2 @@
+add_library(checks STATIC checks.c)
+target_link_libraries(checks PUBLIC sim PkgConfig::cmocka)
