@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# The packages that the project needs, and how it is built. Sourced from the root of the repository.
+
+# The names are the same in Debian 12 and Ubuntu 24.04. The CUDA toolkit is optional, and is never installed here.
+# shellcheck disable=SC2034
+{
+    build_packages=(build-essential cmake ninja-build pkg-config python3 python3-periodictable
+        libmicrohttpd-dev libcjson-dev libsqlite3-dev libfftw3-dev curl)
+    test_packages=(libcmocka-dev libcurl4-openssl-dev)
+}
+
+say() {
+    printf '\n== %s\n' "$*"
+}
+
+die() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+# A package counts if another provides it, as pkgconf does pkg-config.
+installed_packages() {
+    dpkg-query --show --showformat '${db:Status-Status} ${Package}, ${Provides}\n' |
+        sed -n 's/^installed //p' | tr ',' '\n' | awk '{print $1}'
+}
+
+# usage: install_packages NAME...
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "There is no apt-get here. Going on as if you have your system's equivalents of: $*"
+        return
+    fi
+    local installed package missing=() sudo=()
+    installed=$(installed_packages)
+    for package in "$@"; do
+        grep -qxF "$package" <<<"$installed" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "Installing the packages that are missing: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "There is no sudo. As root, run: apt-get install ${missing[*]}"
+        sudo=(sudo)
+    fi
+    # One broken source of packages fails the update, though it may have nothing that is needed here.
+    "${sudo[@]}" apt-get update -qq || say "apt-get update failed; trying with the lists that are there"
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# usage: build PRESET [CMAKE_OPTION...]
+build() {
+    say "Building in build/$1"
+    cmake --preset "$@"
+    cmake --build --preset "$1"
+}

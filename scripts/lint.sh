@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Checks the format of every source file and runs the linters, installing those that are missing. All of them run,
+# whichever fail.
+#
+# usage: scripts/lint.sh
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/common.sh
+
+# Each release of these formats or warns a little differently. Debian 12 and Ubuntu 24.04 both have this LLVM.
+llvm=14
+python_tools=(ruff==0.17.8 mypy==2.5.0)
+venv=build/lint-venv
+failed=()
+
+# usage: check PATTERNS COMMAND...    Gives the command the files that match, tracked or new.
+check() {
+    local patterns files=() file
+    read -ra patterns <<<"$1"
+    while IFS= read -r -d '' file; do
+        [[ ! -e $file ]] || files+=("$file")
+    done < <(git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}")
+    ((${#files[@]})) || die "git lists no files that match $1."
+    say "${*:2}"
+    "${@:2}" "${files[@]}" || failed+=("${2##*/}")
+}
+
+# The count of warnings that it prints for each file is of those in system headers, which it does not show.
+clang_tidy() {
+    printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" "clang-tidy-$llvm" -p build/lint --quiet 2>&1 |
+        sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+install_packages "${build_packages[@]}" "${test_packages[@]}" git shellcheck python3-venv \
+    "clang-format-$llvm" "clang-tidy-$llvm" "libomp-$llvm-dev"
+[[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+"$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
+
+# clang-tidy needs the compiler's commands and the generated table, but nothing compiled.
+cmake -S . -B build/lint -G Ninja -DSIMQD_CUDA=OFF --log-level=WARNING
+cmake --build build/lint --target sim/xray_fits.inc
+
+check '*.c *.h *.cu *.cuh' "clang-format-$llvm" --dry-run --Werror
+check '*.sh .ci/run' shellcheck --external-sources
+check '*.py' "$venv/bin/ruff" format --diff
+check '*.py' "$venv/bin/ruff" check
+check '*.py' "$venv/bin/mypy" --strict
+check '*.c' clang_tidy
+
+((${#failed[@]} == 0)) || die "These checks failed: ${failed[*]}"
