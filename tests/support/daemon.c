@@ -1,0 +1,114 @@
+#include "tests/support/daemon.h"
+
+#include "tests/support/http.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_OPTIONS = 16 };
+
+struct test_daemon simqd;
+
+const char *data_path(const char *name)
+{
+    return scratch_path(text_of("data/%s", name));
+}
+
+static bool has_announced_itself(void)
+{
+    if (process_has_ended(&simqd.process))
+        fail_test("simqd exited with %d:\n%s", simqd.process.status, process_errors(&simqd.process));
+    return strchr(process_output(&simqd.process), '\n') != NULL;
+}
+
+void daemon_start_with(const char *const *options)
+{
+    static const char announcement[] = "listening on http://127.0.0.1:";
+    const char *arguments[MOST_OPTIONS] = {"--data", scratch_path("data"), "--listen", "127.0.0.1:0"};
+    for (size_t count = 4; *options; options++) {
+        assert_true(count + 1 < MOST_OPTIONS);
+        arguments[count++] = *options;
+    }
+    assert_int_equal(simqd.process.pid, 0);
+    simqd.process = process_start("simqd", arguments);
+    wait_until(has_announced_itself());
+
+    const char *line = process_output(&simqd.process);
+    if (strncmp(line, announcement, strlen(announcement)) != 0)
+        fail_test("simqd began by printing: %s", line);
+    simqd.port = (int)strtol(line + strlen(announcement), NULL, 10);
+}
+
+void daemon_start(void)
+{
+    daemon_start_with(ARGUMENTS("--gpus", "none", "--threads", "2"));
+}
+
+static bool ends_cleanly(int signal)
+{
+    process_end(&simqd.process, signal);
+    simqd.port = 0;
+    if ((signal == SIGKILL || simqd.process.status == 0) && !process_has_sanitizer_report(&simqd.process))
+        return true;
+    /* cmocka would cut a sanitizer's report short. */
+    fprintf(stderr, "simqd ended with status %d, and wrote:\n%s", simqd.process.status, process_errors(&simqd.process));
+    return false;
+}
+
+void daemon_end(int signal)
+{
+    assert_true(ends_cleanly(signal));
+}
+
+const cJSON *device_status(const char *name)
+{
+    const cJSON *devices = member_of(get_json("/v1/status"), "devices");
+    for (const cJSON *device = devices->child; device; device = device->next)
+        if (strcmp(string_of(device, "name"), name) == 0)
+            return device;
+    return NULL;
+}
+
+bool device_is(const char *name, const char *state)
+{
+    return strcmp(json_get_string(device_status(name), "state", ""), state) == 0;
+}
+
+pid_t worker_pid(void)
+{
+    wait_until(device_is("cpu", "ready"));
+    return (pid_t)number_of(device_status("cpu"), "pid");
+}
+
+pid_t worker_signal(int signal)
+{
+    pid_t pid = worker_pid();
+    /* A wrong id in the status must not send the signal to a stranger. */
+    assert_true(pid > 1 && simqd.process.pid != 0 && process_parent(pid) == simqd.process.pid);
+    assert_int_equal(kill(pid, signal), 0);
+    return pid;
+}
+
+int set_up_directory(void **state)
+{
+    scratch_make();
+    /* A daemon that overlooked --data would otherwise open the user's own. */
+    return setenv("XDG_STATE_HOME", scratch_path("state"), true);
+}
+
+int set_up_daemon(void **state)
+{
+    int status = set_up_directory(state);
+    daemon_start();
+    return status;
+}
+
+int tear_down(void **state)
+{
+    bool clean = simqd.process.pid == 0 || ends_cleanly(SIGTERM);
+    scratch_remove();
+    arena_release(&test_arena);
+    return clean ? 0 : -1;
+}
