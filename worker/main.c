@@ -1,0 +1,139 @@
+/* simq-worker-cpu and simq-worker-cuda. Every command but `keys` and `serve` prints one line of JSON. */
+#include "base/text.h"
+#include "sim/keys/reference.h"
+#include "worker/attempt.h"
+#include "worker/channel.h"
+#include "worker/serve.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+/* An uploaded file is read under these limits, so that no file can do worse than get its job refused. */
+enum { PLAN_CPU_SECONDS = 300 };
+#define PLAN_MEMORY_BYTES (16 * GIB)
+
+static const char usage[] =
+    "usage: %s COMMAND [--index N] [--threads N]\n"
+    "  run DIR                 run DIR/spec.json, with its files in DIR/files, into DIR/results\n"
+    "  plan DIR --for cpu|gpu  check that job and estimate its cost\n"
+    "  keys                    print the reference of every key\n"
+    "  count                   say how many devices there are\n"
+    "  serve                   take jobs from simqd\n";
+
+struct options {
+    const char *directory;
+    int index, threads;
+    bool for_gpu;
+};
+
+static int answer(struct arena *arena, const cJSON *json)
+{
+    puts(json_text(arena, json));
+    return json_get(json, "error") ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int answer_error(struct arena *arena, const struct error *error)
+{
+    cJSON *json = json_new_object(arena);
+    json_set_string(json, "error", error->detail);
+    json_set_string(json, "field", error->field);
+    json_set_number(json, "kind", error->kind);
+    return answer(arena, json);
+}
+
+static bool always(void *context, double progress)
+{
+    return true;
+}
+
+static int run_command(struct arena *arena, const struct options *options)
+{
+    struct backend backend;
+    struct error error;
+    if (!backend_start(options->index, options->threads, &backend, &error))
+        return answer_error(arena, &error);
+    return answer(arena, attempt_job(arena, &backend, options->directory, false, (struct run_watcher){always}));
+}
+
+static int plan_command(struct arena *arena, const struct options *options)
+{
+    setrlimit(RLIMIT_CPU, &(struct rlimit){PLAN_CPU_SECONDS, PLAN_CPU_SECONDS});
+#ifndef __SANITIZE_ADDRESS__ /* whose shadow memory alone is terabytes */
+    setrlimit(RLIMIT_DATA, &(struct rlimit){PLAN_MEMORY_BYTES, PLAN_MEMORY_BYTES});
+#endif
+    struct job job;
+    struct error error;
+    struct machine machine = {options->for_gpu, GREATER(options->threads, 1)};
+    if (!job_load(&job, arena, options->directory, &error) || !job_plan(&job, machine, &error))
+        return answer_error(arena, &error);
+    return answer(arena, job_report(&job));
+}
+
+static int keys_command(struct arena *arena, const struct options *options)
+{
+    return fputs(keys_reference(arena), stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int count_command(struct arena *arena, const struct options *options)
+{
+    int count = 0;
+    struct error error;
+    if (!backend_count(&count, &error))
+        return answer_error(arena, &error);
+    cJSON *json = json_new_object(arena);
+    json_set_number(json, "count", count);
+    return answer(arena, json);
+}
+
+static int serve_command(struct arena *arena, const struct options *options)
+{
+    serve(options->index, options->threads);
+}
+
+static const struct command {
+    const char *name;
+    bool takes_directory;
+    int (*run)(struct arena *arena, const struct options *options);
+} commands[] = {
+    {"run", true, run_command},      {"plan", true, plan_command},    {"keys", false, keys_command},
+    {"count", false, count_command}, {"serve", false, serve_command},
+};
+
+static bool read_options(int argc, char **argv, struct options *options)
+{
+    static const struct option known[] = {{"index", required_argument, NULL, 'i'},
+                                          {"threads", required_argument, NULL, 't'},
+                                          {"for", required_argument, NULL, 'f'},
+                                          {0}};
+    for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        int64_t number = 0;
+        if (letter == 'f' && (strcmp(optarg, "gpu") == 0 || strcmp(optarg, "cpu") == 0))
+            options->for_gpu = strcmp(optarg, "gpu") == 0;
+        else if ((letter == 'i' || letter == 't') && text_to_integer(optarg, &number) && number >= 0 &&
+                 number <= UINT16_MAX)
+            *(letter == 'i' ? &options->index : &options->threads) = (int)number;
+        else
+            return false;
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = {0};
+    bool understood = read_options(argc, argv, &options);
+    for (size_t i = 0; understood && i < COUNT_OF(commands); i++) {
+        if (argc - optind == 1 + commands[i].takes_directory && strcmp(argv[optind], commands[i].name) == 0) {
+            struct arena arena = {0};
+            options.directory = argv[optind + 1];
+            int status = commands[i].run(&arena, &options);
+            arena_release(&arena);
+            return status;
+        }
+    }
+    fprintf(stderr, usage, argv[0]);
+    return 2;
+}
