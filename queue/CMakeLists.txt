@@ -1,0 +1,2 @@
+simqd_library(queue)
+target_link_libraries(queue PUBLIC db sim channel)

@@ -1,0 +1,123 @@
+/* The data directory: lock, jobs.db, jobs/ID/ and staging/.
+ *
+ * A job's row and its directory cannot change in one step. So while the row is being added or deleted, the directory
+ * is staging/ID, and after a crash it goes to jobs/ if the row exists and is removed if not. Nothing under jobs/ is
+ * ever removed for want of a row. */
+#include "queue/internal.h"
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "sim/directory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+
+const char *queue_job_directory(const struct queue *queue, struct arena *arena, int64_t id)
+{
+    return arena_printf(arena, "%s/jobs/%" PRId64, queue->settings.data, id);
+}
+
+/* The kernel drops the lock however the process ends, so it never goes stale. */
+bool storage_claim(struct arena *arena, const char *data, struct error *error)
+{
+    if (!directory_make(data, error))
+        return false;
+    int lock = file_own(arena, open(arena_printf(arena, "%s/lock", data), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0) {
+        if (errno == EWOULDBLOCK)
+            return fail(error, ERROR_CONFLICT, "Another simqd is using %s. Stop it, or give this one another --data.",
+                        data);
+        return fail_errno(error, "Cannot lock %s", data);
+    }
+    return directory_make(arena_printf(arena, "%s/jobs", data), error) &&
+           directory_make(arena_printf(arena, "%s/staging", data), error) && path_sync(data, error);
+}
+
+static void remove_staged(void *path)
+{
+    struct error error;
+    if (!tree_remove(path, &error))
+        log_line("%s", error.detail);
+}
+
+const char *queue_stage(struct queue *queue, struct arena *arena, struct error *error)
+{
+    char *path = arena_printf(arena, "%s/staging/upload-XXXXXX", queue->settings.data);
+    if (!mkdtemp(path)) {
+        error_set_errno(error, "Cannot store the upload");
+        return NULL;
+    }
+    arena_defer(arena, remove_staged, path);
+    bool ok = directory_make(arena_printf(arena, "%s/" JOB_FILES, path), error) &&
+              directory_make(arena_printf(arena, "%s/" JOB_PARSED, path), error);
+    return ok ? path : NULL;
+}
+
+const char *storage_stage_as(const struct queue *queue, struct arena *arena, const char *directory, int64_t id,
+                             struct error *error)
+{
+    const char *staging = arena_printf(arena, "%s/staging", queue->settings.data);
+    const char *path = arena_printf(arena, "%s/%" PRId64, staging, id);
+    return tree_remove(path, error) && path_rename(directory, path, error) && path_sync(staging, error) ? path : NULL;
+}
+
+bool storage_check_room(const struct queue *queue, double bytes, struct error *error)
+{
+    struct statvfs disk;
+    if (statvfs(queue->settings.data, &disk) != 0 || bytes <= (double)disk.f_bavail * (double)disk.f_frsize)
+        return true;
+    struct arena arena = {0};
+    error_set(error, ERROR_NO_SPACE, NULL,
+              "The results would take %s, and the disk has %s free. Store fewer snapshots, "
+              "raise the stride, or delete old jobs.",
+              text_of_bytes(&arena, bytes), text_of_bytes(&arena, (double)disk.f_bavail * (double)disk.f_frsize));
+    arena_release(&arena);
+    return false;
+}
+
+/* `id` is 0 if the entry's name is not a number. */
+typedef bool entry_handler(struct queue *queue, struct arena *arena, const char *path, int64_t id, struct error *error);
+
+static bool for_each_entry(struct queue *queue, const char *folder, entry_handler *handle, struct error *error)
+{
+    struct arena arena = {0};
+    DIR *directory = opendir(arena_printf(&arena, "%s/%s", queue->settings.data, folder));
+    bool ok = directory || fail_errno(error, "Cannot read %s/%s", queue->settings.data, folder);
+    for (const struct dirent *entry; ok && (entry = readdir(directory));) {
+        int64_t id = 0;
+        const char *path = arena_printf(&arena, "%s/%s/%s", queue->settings.data, folder, entry->d_name);
+        ok =
+            entry->d_name[0] == '.' || handle(queue, &arena, path, text_to_integer(entry->d_name, &id) ? id : 0, error);
+        arena_release(&arena);
+    }
+    if (directory)
+        closedir(directory);
+    arena_release(&arena);
+    return ok;
+}
+
+static bool settle_staged(struct queue *queue, struct arena *arena, const char *path, int64_t id, struct error *error)
+{
+    struct job_record job;
+    if (db_get_job(queue->db, arena, id, &job, error))
+        return path_rename(path, queue_job_directory(queue, arena, id), error);
+    return error->kind == ERROR_NOT_FOUND && tree_remove(path, error);
+}
+
+/* If the database was lost or is an older copy, new jobs must not write over the results that are still here. */
+static bool reserve_id(struct queue *queue, struct arena *arena, const char *path, int64_t id, struct error *error)
+{
+    return db_reserve_ids(queue->db, id, error);
+}
+
+bool storage_recover(struct queue *queue, struct error *error)
+{
+    return for_each_entry(queue, "staging", settle_staged, error) && db_begin(queue->db, error) &&
+           db_end(queue->db, for_each_entry(queue, "jobs", reserve_id, error), error);
+}

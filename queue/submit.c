@@ -1,0 +1,158 @@
+/* From a job's JSON to its row in the queue. */
+#include "queue/internal.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "sim/directory.h"
+#include "sim/job.h"
+
+#define PLAN_SECONDS 600.0
+
+struct destination {
+    const char *target;
+    struct machine machine;
+    double memory; /* the most that one job may use there */
+};
+
+static bool choose_target(const struct queue *queue, const struct job *job, const char **target, struct error *error)
+{
+    int gpus = queue->runner_count - 1;
+    struct device_request request = job->device;
+    if (request.kind == WANTS_GPU && gpus == 0)
+        return fail_at(error, "/device", "The job asks for a GPU, and this daemon has none. Use \"auto\" or \"cpu\".");
+    if (request.gpu_index >= gpus)
+        return fail_at(error, "/device", "There is no gpu:%d. The last one is gpu:%d.", request.gpu_index, gpus - 1);
+    if (request.gpu_index >= 0)
+        *target = queue->runners[request.gpu_index].name;
+    else
+        *target = request.kind == WANTS_CPU || gpus == 0 ? "cpu" : "gpu";
+    return true;
+}
+
+static bool choose_destination(struct queue *queue, const struct job *job, struct destination *to, struct error *error)
+{
+    *to = (struct destination){0};
+    if (!choose_target(queue, job, &to->target, error))
+        return false;
+    pthread_mutex_lock(&queue->lock);
+    for (const struct runner *runner = queue->runners; runner < queue->runners + queue->runner_count; runner++) {
+        if (!runner_serves(runner, to->target))
+            continue;
+        struct device_load load = runner_load(runner);
+        to->machine = (struct machine){runner->gpu_index >= 0, GREATER(runner->threads, 1)};
+        /* A device that is down has not said what it has, so it gets the benefit of the doubt. */
+        to->memory = fmax(to->memory, runner->memory ? (double)policy_long_memory(&load) : (double)(1024 * GIB));
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return true;
+}
+
+/* The daemon itself never reads an uploaded file. */
+static cJSON *plan_in_child(const struct queue *queue, const struct submission *submission, struct machine machine,
+                            struct error *error)
+{
+    struct arena *arena = submission->arena;
+    if (!file_replace(arena_printf(arena, "%s/" JOB_SPEC, submission->staged), json_text(arena, submission->spec),
+                      error))
+        return NULL;
+    const char *argv[] = {arena_printf(arena, "%s/" CPU_WORKER, queue->settings.workers),
+                          "plan",
+                          submission->staged,
+                          machine.is_gpu ? "--for=gpu" : "--for=cpu",
+                          arena_printf(arena, "--threads=%d", machine.threads),
+                          NULL};
+    return child_ask(arena, argv, PLAN_SECONDS, error);
+}
+
+static bool check_size(const struct queue *queue, const struct submission *submission, const struct destination *to,
+                       struct error *error)
+{
+    const cJSON *estimate = json_get(submission->report, "estimate");
+    double memory = json_get_number(estimate, "memory_bytes", HUGE_VAL);
+    if (memory > fmax(to->memory, SHORT_JOB_BYTES))
+        return fail_at(error, json_get_string(submission->report, "size_pointer", ""),
+                       "The job needs %s of memory, and the most that one can have on the %s is %s. Make it smaller.",
+                       text_of_bytes(submission->arena, memory), to->machine.is_gpu ? "GPU" : "CPU",
+                       text_of_bytes(submission->arena, to->memory));
+    return storage_check_room(queue, json_get_number(estimate, "result_bytes", 0), error);
+}
+
+static struct job_record record_of(const struct job *job, const struct submission *submission, const char *target)
+{
+    const cJSON *estimate = json_get(submission->report, "estimate");
+    double seconds = json_get_number(estimate, "seconds", 0);
+    double memory = json_get_number(estimate, "memory_bytes", 0);
+    return (struct job_record){
+        .type = job->type->name,
+        .name = job->name,
+        .owner = submission->owner,
+        .tags = json_text(job->arena, json_get(job->spec, "tags")),
+        .priority = job->priority,
+        .target = target,
+        .is_short = policy_is_short(seconds, memory),
+        .estimated_seconds = seconds,
+        .memory = (int64_t)memory,
+        .state = JOB_QUEUED,
+        .warnings = json_text(job->arena, json_get(submission->report, "warnings")),
+    };
+}
+
+bool queue_plan(struct queue *queue, struct submission *submission, struct error *error)
+{
+    struct job job;
+    struct destination to;
+    if (!job_read(&job, submission->arena, submission->spec, error) || !choose_destination(queue, &job, &to, error))
+        return false;
+    if (submission->staged)
+        submission->report = plan_in_child(queue, submission, to.machine, error);
+    else
+        submission->report = job_plan(&job, to.machine, error) ? job_report(&job) : NULL;
+    if (!submission->report || !check_size(queue, submission, &to, error))
+        return false;
+
+    cJSON_DeleteItemFromObjectCaseSensitive(submission->report, "size_pointer");
+    json_set_string(json_get(submission->report, "estimate"), "device", to.target);
+    submission->record = record_of(&job, submission, to.target);
+    return true;
+}
+
+static bool insert(struct queue *queue, struct submission *submission, const char *spec, struct error *error)
+{
+    struct job_record *job = &submission->record;
+    const char *staged = NULL;
+    job->submitted = clock_now();
+    if (!db_begin(queue->db, error))
+        return false;
+    bool ok = db_insert_job(queue->db, job, spec, error);
+    if (ok && submission->staged) {
+        staged = storage_stage_as(queue, submission->arena, submission->staged, job->id, error);
+        ok = staged != NULL;
+    }
+    struct error later;
+    if (!db_end(queue->db, ok, error)) {
+        /* Its id will be given out again, and the files must not go with it. */
+        if (staged)
+            tree_remove(staged, &later);
+        return false;
+    }
+    if (staged && !path_rename(staged, queue_job_directory(queue, submission->arena, job->id), error)) {
+        if (db_delete_job(queue->db, job->id, &later))
+            tree_remove(staged, &later);
+        return false;
+    }
+    queue_announce(queue, job);
+    return true;
+}
+
+bool queue_submit(struct queue *queue, struct submission *submission, struct error *error)
+{
+    const char *spec = json_text(submission->arena, json_get(submission->report, "spec"));
+    if (submission->staged && !tree_sync(submission->staged, error))
+        return false;
+    pthread_mutex_lock(&queue->lock);
+    bool ok = insert(queue, submission, spec, error);
+    pthread_mutex_unlock(&queue->lock);
+    return ok;
+}
