@@ -1,0 +1,20 @@
+/* The HTTP server. */
+#pragma once
+
+#include "queue/queue.h"
+
+struct server_settings {
+    const char *listen; /* HOST:PORT */
+    int64_t most_upload_bytes;
+};
+
+struct server;
+
+/* Takes the port, which must be on loopback. Connections wait from now on, until server_start(). */
+struct server *server_bind(struct arena *arena, const struct server_settings *settings, struct error *error);
+
+/* Serves requests until the arena is released. That must come before the queue closes. */
+bool server_start(struct server *server, struct arena *arena, struct queue *queue, struct error *error);
+
+/* "http://127.0.0.1:8470", with the port that was really taken. */
+const char *server_url(const struct server *server);

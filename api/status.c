@@ -1,0 +1,26 @@
+/* /v1/status and /healthz */
+#include "api/handlers.h"
+
+#include "formats/structure.h"
+#include "sim/range.h"
+
+bool get_status(struct request *request)
+{
+    cJSON *status = json_new_object(&request->arena);
+    json_set_string(status, "version", SIMQD_VERSION);
+    cJSON *limits = cJSON_AddObjectToObject(status, "limits");
+    json_set_number(limits, "job_bytes", MOST_JOB_BYTES);
+    json_set_number(limits, "upload_bytes", (double)request->settings->most_upload_bytes);
+    json_set_number(limits, "files", MOST_FILES);
+    json_set_number(limits, "wait_seconds", LONGEST_WAIT);
+    json_set_number(limits, "listed_jobs", MOST_LISTED);
+    json_set_number(limits, "connections", MOST_CONNECTIONS);
+    json_set_number(limits, "atoms", STRUCTURE_MOST_ATOMS);
+    json_set_number(limits, "range_values", RANGE_MOST_VALUES);
+    return queue_status(request->queue, status, &request->error) && reply_json(request, MHD_HTTP_OK, status);
+}
+
+bool get_health(struct request *request)
+{
+    return reply_text(request, MHD_HTTP_OK, "application/json", "{\"status\": \"ok\"}\n");
+}

@@ -1,0 +1,188 @@
+/* The body of a submission: the job's JSON alone, or a multipart form with the job and its files. The JSON is kept in
+ * memory, and files go straight to a staged directory. */
+#include "api/request.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "sim/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { FORM_BUFFER_BYTES = 64 * KIB, LONGEST_BOUNDARY = 70 };
+
+#define HOW_TO_SEND "Send it like this: curl -F job=@job.json -F file=@atoms.xyz"
+
+struct upload {
+    struct buffer *job;
+    int64_t received;
+    struct MHD_PostProcessor *form; /* NULL unless it is multipart */
+    bool has_job;
+    const char *staged;
+    int files;
+    const char *file_name; /* of the part that is coming in */
+    int file;
+    bool file_is_empty;
+};
+
+static bool check_size(struct request *request, int64_t bytes)
+{
+    struct arena *arena = &request->arena;
+    if (request->upload->job->overflowed || (!request->upload->form && bytes > MOST_JOB_BYTES))
+        return fail(&request->error, ERROR_TOO_LARGE,
+                    "A job's JSON may have %s. Put many atoms in a file. " HOW_TO_SEND,
+                    text_of_bytes(arena, MOST_JOB_BYTES));
+    if (bytes > request->settings->most_upload_bytes)
+        return fail(&request->error, ERROR_TOO_LARGE, "A request may have %s. The daemon's --max-upload sets that.",
+                    text_of_bytes(arena, (double)request->settings->most_upload_bytes));
+    return true;
+}
+
+static void close_file(struct upload *upload)
+{
+    if (upload->file_name)
+        close(upload->file);
+    upload->file_name = NULL;
+}
+
+static bool begin_file(struct request *request, const char *name)
+{
+    struct upload *upload = request->upload;
+    struct error *error = &request->error;
+    close_file(upload);
+    if (!job_file_name_is_valid(name))
+        return fail(error, ERROR_MALFORMED, "\"%.80s\" cannot be a file's name. %s", name, job_file_name_help);
+    if (++upload->files > MOST_FILES)
+        return fail(error, ERROR_TOO_LARGE, "A job may have %d files.", MOST_FILES);
+    if (!upload->staged)
+        upload->staged = queue_stage(request->queue, &request->arena, error);
+    if (!upload->staged)
+        return false;
+
+    const char *path = arena_printf(&request->arena, "%s/" JOB_FILES "/%s", upload->staged, name);
+    upload->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (upload->file < 0 && errno == EEXIST)
+        return fail(error, ERROR_MALFORMED, "The file name \"%s\" is given twice. Rename one.", name);
+    if (upload->file < 0)
+        return fail_errno(error, "Cannot store %s", name);
+    upload->file_name = arena_copy(&request->arena, name);
+    upload->file_is_empty = true;
+    return true;
+}
+
+/* A part may be announced with no data, and then again at offset 0 with some. */
+static bool take_part(struct request *request, const char *key, const char *name, const char *data, bool is_start,
+                      size_t size)
+{
+    struct upload *upload = request->upload;
+    if (key && strcmp(key, "job") == 0) {
+        if (is_start && upload->job->length > 0)
+            return fail(&request->error, ERROR_MALFORMED,
+                        "The form has two parts named \"job\". Send one job at a time.");
+        upload->has_job = true;
+        buffer_add(upload->job, data, size);
+        return true;
+    }
+    if (!name)
+        return fail(&request->error, ERROR_MALFORMED,
+                    "The form's part \"%.64s\" is neither the \"job\" nor a file with "
+                    "a name. " HOW_TO_SEND,
+                    key ? key : "");
+    bool goes_on = upload->file_name && (!is_start || (upload->file_is_empty && strcmp(name, upload->file_name) == 0));
+    if (!goes_on && !begin_file(request, name))
+        return false;
+    upload->file_is_empty &= size == 0;
+    return file_write_all(upload->file, data, size) || fail_errno(&request->error, "Cannot store %s", name);
+}
+
+static enum MHD_Result on_part(void *context, enum MHD_ValueKind kind, const char *key, const char *name,
+                               const char *media_type, const char *encoding, const char *data, uint64_t offset,
+                               size_t size)
+{
+    struct request *request = context;
+    request->failed = request->failed || !take_part(request, key, name, data, offset == 0, size);
+    return request->failed ? MHD_NO : MHD_YES;
+}
+
+/* False if the form had not reached its end. */
+static bool close_form(struct upload *upload)
+{
+    bool whole = !upload->form || MHD_destroy_post_processor(upload->form) == MHD_YES;
+    upload->form = NULL;
+    close_file(upload);
+    return whole;
+}
+
+static void abandon(void *upload)
+{
+    close_form(upload);
+}
+
+/* Before 0.9.76, libmicrohttpd crashes on a malformed boundary. It also takes the rest of the header for one. */
+static bool has_sound_boundary(const char *media_type)
+{
+    static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789'()+_,-./:=?";
+    const char *boundary = strstr(media_type, "boundary=");
+    if (!boundary)
+        return false;
+    boundary += strlen("boundary=");
+    bool quoted = *boundary == '"';
+    size_t length = strspn(boundary + quoted, allowed);
+    return length >= 2 && length <= LONGEST_BOUNDARY && strcmp(boundary + quoted + length, quoted ? "\"" : "") == 0;
+}
+
+bool upload_begin(struct request *request)
+{
+    static const char multipart[] = "multipart/form-data";
+    struct upload *upload = request->upload = arena_alloc(&request->arena, sizeof *upload);
+    upload->job = buffer_new(&request->arena, MOST_JOB_BYTES);
+    arena_defer(&request->arena, abandon, upload);
+
+    const char *media_type = request_header(request, "Content-Type");
+    if (media_type && strncasecmp(media_type, multipart, strlen(multipart)) == 0) {
+        if (has_sound_boundary(media_type))
+            upload->form = MHD_create_post_processor(request->connection, FORM_BUFFER_BYTES, on_part, request);
+        if (!upload->form)
+            return fail(&request->error, ERROR_MALFORMED,
+                        "The multipart Content-Type must end with a boundary of 2 to "
+                        "70 plain characters. " HOW_TO_SEND);
+    }
+    int64_t promised = 0;
+    const char *length = request_header(request, "Content-Length");
+    return !length || !text_to_integer(length, &promised) || check_size(request, promised);
+}
+
+static bool fail_broken_form(struct request *request)
+{
+    return fail(&request->error, ERROR_MALFORMED, "The multipart form is broken or cut short. " HOW_TO_SEND);
+}
+
+bool upload_add(struct request *request, const char *bytes, size_t count)
+{
+    struct upload *upload = request->upload;
+    upload->received += (int64_t)count;
+    if (!upload->form)
+        buffer_add(upload->job, bytes, count);
+    else if (MHD_post_process(upload->form, bytes, count) != MHD_YES || request->failed)
+        return request->failed ? false : fail_broken_form(request);
+    return check_size(request, upload->received);
+}
+
+bool upload_end(struct request *request, struct submission *submission)
+{
+    struct upload *upload = request->upload;
+    bool is_form = upload->form != NULL;
+    if (!close_form(upload))
+        return fail_broken_form(request);
+    if (is_form && !upload->has_job)
+        return fail(&request->error, ERROR_MALFORMED, "The form has no part named \"job\". " HOW_TO_SEND);
+    if (upload->job->length == 0)
+        return fail(&request->error, ERROR_MALFORMED,
+                    "The job is empty, and so not JSON. Send one: curl --json @job.json");
+    *submission = (struct submission){.arena = &request->arena, .owner = request->user, .staged = upload->staged};
+    submission->spec = json_parse(&request->arena, upload->job, &request->error);
+    return submission->spec != NULL;
+}
