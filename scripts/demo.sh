@@ -32,9 +32,14 @@ start_daemon() {
     url=${url%%,*}
 }
 
-# Shows a curl command, and runs it.
+# Shows a curl command, quoted so that it can be pasted, and runs it.
 request() {
-    echo "\$ curl $*"
+    local word shown='$ curl'
+    for word in "$@"; do
+        [[ $word != *\?* ]] || word="'$word'"
+        shown+=" $word"
+    done
+    echo "$shown"
     curl --silent --show-error --fail-with-body --noproxy '*' "$@"
 }
 
