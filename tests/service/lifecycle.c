@@ -102,7 +102,7 @@ static void the_log_is_text_that_names_the_device(void **state)
 {
     struct http_reply log = expect_status(200, http("GET", job_path(submit_and_finish(tiny_job("")), "/log")));
     assert_contains(header_of(log, "Content-Type"), "text/plain");
-    assert_contains(log.body->data, "cpu");
+    assert_contains(log.body->data, "CPU");
 
     submit_until_running(endless_job(""));
     expect_status(200, http("GET", job_path(submit(endless_job("")), "/log")));

@@ -2,6 +2,7 @@
 #include "tests/support/jobs.h"
 
 #include <string.h>
+#include <sys/statvfs.h>
 
 static const struct bad_job {
     const char *(*job)(const char *changes);
@@ -137,8 +138,13 @@ static void deep_nesting_is_refused_before_it_exhausts_the_stack(void **state)
 
 static void results_larger_than_the_disk_get_507(void **state)
 {
-    /* 32 MB a snapshot, and 3 TB for each 1e5 of them. A dry run, so that a wrong answer fills no disk. */
-    const char *job = tiny_job("'grid': {'points': [2000, 2000], 'max': 2000}, 'output': {'snapshots': 1e6}");
+    struct statvfs disk;
+    assert_int_equal(statvfs(scratch_path("data"), &disk), 0);
+    if ((double)disk.f_bavail * (double)disk.f_frsize > 30e12)
+        skip();
+    /* A million snapshots of 32 MB. A dry run, so that a wrong answer fills no disk. */
+    const char *job =
+        tiny_job("'grid': {'points': [2000, 2000], 'max': 2000}, 'output': {'snapshots': 1e6, 'stride': 1}");
     expect_status(507, http("POST", "/v1/jobs?dry_run=1", .body = job));
     expect_daemon_carries_on();
 }

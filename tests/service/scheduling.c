@@ -73,14 +73,15 @@ static void the_status_shows_the_queue_and_what_each_device_runs(void **state)
     assert_json(member_of(device_status("cpu"), "memory_used_bytes"), "0");
 }
 
-/* Starts a daemon whose GPU worker is a script, which answers `count` with this and can do nothing else. */
+/* Starts a daemon whose GPU worker is a script. It answers `count` with this, and `serve` as a broken GPU would. */
 static void start_with_gpu_worker(const char *count_answer)
 {
     const char *directory = scratch_path("workers");
     if (mkdir(directory, 0700) == 0)
         assert_int_equal(symlink(program_path("simq-worker-cpu"), text_of("%s/simq-worker-cpu", directory)), 0);
     const char *script = text_of("%s/simq-worker-cuda", directory);
-    write_file(script, text_of("#!/bin/sh\n[ \"$1\" = count ] && echo '%s'\n", requote(count_answer)));
+    write_file(script, text_of("#!/bin/sh\nif [ \"$1\" = count ]; then echo '%s'; else echo '%s' >&3; fi\n",
+                               requote(count_answer), requote("{'is': 'broken', 'error': 'No context can be made.'}")));
     assert_int_equal(chmod(script, 0700), 0);
     daemon_start_with(ARGUMENTS("--workers", directory, "--threads", "2"));
 }
@@ -89,6 +90,7 @@ static void start_with_gpu_worker(const char *count_answer)
 static int expect_auto_job_waits_for_gpu(void)
 {
     wait_until(device_is("gpu:0", "down"));
+    assert_contains(string_of(device_status("gpu:0"), "problem"), "No context can be made.");
     int id = submit(tiny_job(""));
     expect_tiny_result(submit(tiny_job("'device': 'cpu'")));
     const cJSON *job = get_job(id);
@@ -108,7 +110,7 @@ static void a_broken_driver_is_reported_and_auto_jobs_wait(void **state)
 {
     start_with_gpu_worker("{'error': 'The driver is too old.'}");
     int id = expect_auto_job_waits_for_gpu();
-    assert_contains(string_of(device_status("gpu:0"), "problem"), "The driver is too old.");
+    assert_contains(process_errors(&simqd.process), "The driver is too old.");
     cancel(id);
 }
 

@@ -11,6 +11,8 @@ enum { MOST_OPTIONS = 16 };
 
 struct test_daemon simqd;
 
+static pid_t frozen_worker;
+
 const char *data_path(const char *name)
 {
     return scratch_path(text_of("data/%s", name));
@@ -48,6 +50,12 @@ void daemon_start(void)
 
 static bool ends_cleanly(int signal)
 {
+    /* A frozen worker cannot notice that its daemon has died, so both go at once, as in a power cut. */
+    if (frozen_worker && signal == SIGKILL) {
+        process_freeze(simqd.process.pid);
+        kill(frozen_worker, SIGKILL);
+    }
+    frozen_worker = 0;
     process_end(&simqd.process, signal);
     simqd.port = 0;
     if ((signal == SIGKILL || simqd.process.status == 0) && !process_has_sanitizer_report(&simqd.process))
@@ -87,7 +95,11 @@ pid_t worker_signal(int signal)
     pid_t pid = worker_pid();
     /* A wrong id in the status must not send the signal to a stranger. */
     assert_true(pid > 1 && simqd.process.pid != 0 && process_parent(pid) == simqd.process.pid);
-    assert_int_equal(kill(pid, signal), 0);
+    frozen_worker = signal == SIGSTOP ? pid : 0;
+    if (frozen_worker)
+        process_freeze(pid);
+    else
+        assert_int_equal(kill(pid, signal), 0);
     return pid;
 }
 

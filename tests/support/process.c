@@ -94,18 +94,27 @@ bool process_has_sanitizer_report(const struct process *process)
     return strstr(errors, "Sanitizer") || strstr(errors, "runtime error:");
 }
 
-pid_t process_parent(pid_t pid)
+/* The end of the line "PID (NAME) STATE PARENT ...", from STATE on. */
+static const char *state_and_parent(pid_t pid)
 {
     char line[512] = "";
     int descriptor = open(text_of("/proc/%d/stat", pid), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return 0;
-    ssize_t length = read(descriptor, line, sizeof line - 1);
-    close(descriptor);
-
-    /* The line is "PID (NAME) STATE PARENT ...". A zombie has ended, though nobody has collected it yet. */
+    ssize_t length = descriptor < 0 ? 0 : read(descriptor, line, sizeof line - 1);
+    if (descriptor >= 0)
+        close(descriptor);
     const char *name_end = length > 0 ? strrchr(line, ')') : NULL;
-    if (!name_end || name_end[2] == 'Z' || name_end[2] == 'X')
-        return 0;
-    return (pid_t)strtol(name_end + 3, NULL, 10);
+    return name_end ? arena_copy(&test_arena, name_end + 2) : "X 0";
+}
+
+pid_t process_parent(pid_t pid)
+{
+    /* A zombie has ended, though nobody has collected it yet. */
+    const char *fields = state_and_parent(pid);
+    return fields[0] == 'Z' || fields[0] == 'X' ? 0 : (pid_t)strtol(fields + 1, NULL, 10);
+}
+
+void process_freeze(pid_t pid)
+{
+    assert_int_equal(kill(pid, SIGSTOP), 0);
+    wait_until(state_and_parent(pid)[0] == 'T');
 }

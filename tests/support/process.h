@@ -30,3 +30,6 @@ bool process_has_sanitizer_report(const struct process *process);
 
 /* The parent of any living process, or 0 if that process has ended. */
 pid_t process_parent(pid_t pid);
+
+/* Sends SIGSTOP, and waits until it has taken effect. */
+void process_freeze(pid_t pid);
