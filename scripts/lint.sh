@@ -25,9 +25,10 @@ check() {
     "${@:2}" "${files[@]}" || failed+=("${2##*/}")
 }
 
-# The count of warnings that it prints for each file is of those in system headers, which it does not show.
+# One file to a process: given several, the analyzer loses track of va_start() after the first. The count of warnings
+# that it prints for each file is of those in system headers, which it does not show.
 clang_tidy() {
-    printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" "clang-tidy-$llvm" -p build/lint --quiet 2>&1 |
+    printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" "clang-tidy-$llvm" -p build/lint --quiet 2>&1 |
         sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
@@ -36,7 +37,7 @@ install_packages "${build_packages[@]}" "${test_packages[@]}" git shellcheck pyt
 [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
 "$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
 
-# clang-tidy needs the compiler's commands and the generated table, but nothing compiled.
+# clang-tidy needs the compiler's commands and the generated table.
 cmake -S . -B build/lint -G Ninja -DSIMQD_CUDA=OFF --log-level=WARNING
 cmake --build build/lint --target sim/xray_fits.inc
 
