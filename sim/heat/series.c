@@ -98,10 +98,14 @@ static double energy_error(struct run *run, struct heat_state *state, double tim
     double in = capacity * reading->accounts.total[HEAT_BOOKED_IN] + state->heating_power * elapsed;
     double out = capacity * reading->accounts.total[HEAT_BOOKED_OUT] + state->cooling_power * elapsed;
     double imbalance = capacity * (sum_of(&reading->cells) - state->initial_sum) - (in - out);
-    double error = in == 0 && out == 0 ? 0 : imbalance / fmax(in, out);
 
     double content = capacity * (reading->cells.total[HEAT_POSITIVE_SUM] - reading->cells.total[HEAT_NEGATIVE_SUM]);
-    if (fabs(error) > BALANCE_LIMIT && fabs(imbalance) > BALANCE_ROUNDING * content && !state->warned_of_balance) {
+    double rounding = BALANCE_ROUNDING * content;
+    if ((in == 0 && out == 0) || fabs(imbalance) <= rounding)
+        return 0;
+
+    double error = imbalance / fmax(fmax(in, out), rounding);
+    if (fabs(error) > BALANCE_LIMIT && !state->warned_of_balance) {
         job_warn(run->job,
                  "At t = %g s the energy balance is off by %.2g of the heat exchanged. The change in each "
                  "step may be lost in rounding: use longer steps, or temperatures nearer to 0.",

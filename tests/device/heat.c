@@ -273,6 +273,18 @@ static void heat_probes_on_the_rim_of_a_fixed_face_read_its_temperature(void **s
     assert_near(number_in(summary, "probe_rounded"), 70, 1e-12);
 }
 
+/* Next to nothing has reached the faces, so the imbalance, which is rounding, is vast beside the heat exchanged. */
+static void heat_energy_error_is_not_rounding_divided_by_nothing(void **state)
+{
+    struct outcome outcome =
+        run_whole(json_of("{'type': 'heat', 'grid': {'points': 400, 'min': -1, 'max': 1}, " MATERIAL ","
+                          " 'initial': '100*exp(-600*x^2)', 'boundaries': {'default': {'temperature': 0}},"
+                          " 'time': {'end': 0.3}}"));
+    struct values error = array_of(&outcome, "energy_error");
+    for (int64_t i = 0; i < error.count; i++)
+        assert_near(error.at[i], 0, 1e-10);
+}
+
 int test_heat(void)
 {
     const struct CMUnitTest tests[] = {
@@ -282,6 +294,7 @@ int test_heat(void)
         TEST(heat_error_falls_fourfold_when_the_cells_are_halved),
         TEST(heat_probes_are_exact_in_a_steady_slope),
         TEST(heat_probes_on_the_rim_of_a_fixed_face_read_its_temperature),
+        TEST(heat_energy_error_is_not_rounding_divided_by_nothing),
     };
     return cmocka_run_group_tests_name("heat", tests, NULL, NULL);
 }
