@@ -62,6 +62,21 @@ static void check_step(struct job *job, const struct wave_plan *plan)
                  plan->timeline.longest_step, limit);
 }
 
+/* Such a packet cannot be told from a slower one, which the grid may resolve well, so no sample would show it. */
+static void check_momentum(struct job *job, const struct wave_plan *plan)
+{
+    for (int axis = 0; plan->initial.gaussian && axis < plan->grid.dimensions; axis++) {
+        double momentum = plan->initial.gaussian->momentum.value[axis];
+        double limit = M_PI * plan->hbar / plan->grid.spacing[axis];
+        if (fabs(momentum) > limit)
+            job_warn(
+                job,
+                "The packet's momentum along %s is %g, but the grid holds only up to %.3g, so it runs as %.3g. Use "
+                "more points.",
+                axis_names[axis], momentum, limit, remainder(momentum, 2 * limit));
+    }
+}
+
 static void estimate(struct job *job, struct wave_plan *plan, double bytes_per_point)
 {
     struct timeline *timeline = &plan->timeline;
@@ -101,6 +116,7 @@ bool wave_plan(struct job *job, struct error *error)
         !timeline_plan(&plan->timeline, job, &plan->grid, plan->time, plan->output.common, bytes_per_point, error))
         return false;
     check_step(job, plan);
+    check_momentum(job, plan);
     estimate(job, plan, bytes_per_point);
     return true;
 }
