@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/lines.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -119,15 +120,43 @@ static bool read_properties(struct xyz *xyz, char *properties)
     return true;
 }
 
+/* Where the value of KEY=VALUE starts, or NULL. There may be spaces around the sign. */
+static char *find_value(char *comment, const char *key)
+{
+    for (char *at = strcasestr(comment, key); at; at = strcasestr(at + 1, key)) {
+        char *sign = at + strlen(key) + strspn(at + strlen(key), " \t");
+        bool starts_word = at == comment || !(isalnum((unsigned char)at[-1]) || at[-1] == '_');
+        if (starts_word && *sign == '=')
+            return sign + 1 + strspn(sign + 1, " \t");
+    }
+    return NULL;
+}
+
 static bool read_comment(struct xyz *xyz)
 {
-    static const char key[] = "Properties=";
     char *comment = lines_next(&xyz->lines);
     if (!comment)
         return true;
-    xyz->structure->has_cell = strcasestr(comment, "Lattice=\"") != NULL;
-    char *properties = strcasestr(comment, key);
-    return !properties || read_properties(xyz, properties + strlen(key));
+    const char *lattice = find_value(comment, "Lattice");
+    xyz->structure->has_cell = lattice && strspn(lattice, "\"'[{") > 0;
+    char *properties = find_value(comment, "Properties");
+    return !properties || read_properties(xyz, properties);
+}
+
+/* Prose may hold tables of numbers, so amid prose only a symbol marks an atom. */
+static bool is_named_atom(const struct xyz *xyz)
+{
+    struct species species;
+    return looks_like_atom(xyz) && isalpha((unsigned char)xyz->words[xyz->label_column][0]) &&
+           species_from_label(xyz->words[xyz->label_column], &species);
+}
+
+static bool fail_surplus(const struct xyz *xyz)
+{
+    return fail_line(xyz,
+                     "there are more atoms than the %" PRId64
+                     " that the count line promises. Correct the count, or remove them.",
+                     xyz->structure->count);
 }
 
 static bool check_what_follows(struct xyz *xyz)
@@ -135,15 +164,15 @@ static bool check_what_follows(struct xyz *xyz)
     if (!next_content(xyz))
         return true;
     if (looks_like_atom(xyz))
-        return fail_line(xyz,
-                         "there are more atoms than the %" PRId64 " that the count line promises. Correct the count.",
-                         xyz->structure->count);
+        return fail_surplus(xyz);
     int64_t count = 0;
     int64_t count_line = -1;
     do {
         if (xyz->lines.number == count_line + 2 && looks_like_atom(xyz))
             return fail(xyz->error, ERROR_INVALID,
                         "Line %" PRId64 ": a second frame starts. Send one frame for each job.", count_line);
+        if (xyz->lines.number != count_line + 1 && is_named_atom(xyz))
+            return fail_surplus(xyz);
         if (is_count(xyz, &count) && xyz->lines.number != count_line + 1)
             count_line = xyz->lines.number;
     } while (next_line(xyz));
