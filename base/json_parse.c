@@ -24,8 +24,9 @@ static bool fail_here(const struct source *source, const char *at, const char *p
     size_t line = 1;
     size_t column = 1;
     for (const char *c = start; c < at; c++) {
-        line += *c == '\n';
-        column = *c == '\n' ? 1 : column + ((*c & 0xc0) != 0x80);
+        bool ends_line = *c == '\n' || (*c == '\r' && c[1] != '\n');
+        line += ends_line;
+        column = ends_line ? 1 : column + ((*c & 0xc0) != 0x80);
     }
     const char *first_line_end = strchr(start, '\n');
     bool one_line = !first_line_end || !first_line_end[1];
@@ -75,7 +76,8 @@ static bool blank_comment(struct source *source, char **at)
         end += 2;
     }
     for (; *at < end; ++*at)
-        **at = **at == '\n' ? '\n' : ' ';
+        if (**at != '\n' && **at != '\r')
+            **at = ' ';
     return true;
 }
 
@@ -157,8 +159,20 @@ static bool check_tree(const cJSON *value, struct buffer *pointer, struct error 
     return true;
 }
 
+/* Where a key lacks its opening quote, cJSON reports the byte after the one at fault. */
+static bool is_past_start_of_key(const char *text, const char *at)
+{
+    if (at - text < 2 || strchr(" \t\r\n\"[{}0123456789", at[-1]))
+        return false;
+    const char *before = at - 2;
+    while (before > text && isspace((unsigned char)*before))
+        before--;
+    return *before == '{' || *before == ',';
+}
+
 static bool fail_syntax(struct arena *arena, const struct source *source, const char *at)
 {
+    at -= is_past_start_of_key(source->text->data, at);
     at += strspn(at, " \t\r\n");
     if (*at == '\0')
         return fail_here(source, at, "the text ends too early");
