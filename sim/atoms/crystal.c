@@ -8,6 +8,9 @@
 /* Places tried, at most. A sphere fills about half of the cells around it. */
 #define MOST_PLACES (3.0 * STRUCTURE_MOST_ATOMS)
 
+/* Of "where", over all the places. Planning does them while the user waits, and this many take some seconds. */
+#define MOST_OPERATIONS 2e9
+
 static const struct position cubic_sites[] = {{{0, 0, 0}}, {{0.5, 0.5, 0.5}}};
 static const struct position hexagonal_sites[] = {{{0, 0, 0}}, {{1.0 / 3, 2.0 / 3, 0.5}}};
 static const struct position face_centred_sites[] = {
@@ -134,6 +137,12 @@ bool crystal_cut(const struct crystal *crystal, const struct shape *shape,
                     "The shape spans %.3g cells, and a particle may have %d atoms. Make it "
                     "smaller; its size is in Å.",
                     cells, STRUCTURE_MOST_ATOMS);
+    if (cells * crystal->site_count * shape->where.length > MOST_OPERATIONS)
+        return fail(
+            error, ERROR_INVALID,
+            "\"where\" has %d numbers, names and operations, which is too many to try in %.3g cells. Shorten it, or "
+            "make the shape smaller.",
+            shape->where.length, cells);
 
     int64_t counts[3] = {(int64_t)count[0], (int64_t)count[1], (int64_t)count[2]};
     for (int64_t index = 0; index < (int64_t)cells; index++) {

@@ -92,6 +92,8 @@ static bool read_atoms(struct reader *reader, const struct key *key, cJSON *valu
     }
     if (atoms->elements.count > 1 && atoms->elements.count != atoms->positions.count) {
         json_pointer_add(reader->pointer, "elements");
+        if (atoms->shape)
+            return key_fail(reader, "A lattice takes one element. For a compound, give \"positions\" or a \"file\".");
         return key_fail(reader, "There are %zu elements. Give one for all atoms, or one for each of the %zu positions.",
                         atoms->elements.count, atoms->positions.count);
     }
