@@ -1,2 +1,16 @@
 add_library(checks STATIC checks.c)
 target_link_libraries(checks PUBLIC sim PkgConfig::cmocka)
+
+# Each test_NAME.c is a program.
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM program)
+    add_executable(${program} ${source})
+    target_link_libraries(${program} PRIVATE checks)
+    string(REPLACE test_ unit_ name ${program})
+    add_test(NAME ${name} COMMAND ${program})
+endforeach()
+target_link_libraries(test_policy PRIVATE queue)
+
+add_test(NAME unit_keys_page COMMAND ${CMAKE_COMMAND} -DWORKER=$<TARGET_FILE:simq-worker-cpu>
+    -DPAGE=${PROJECT_SOURCE_DIR}/docs/keys.md -P ${CMAKE_CURRENT_SOURCE_DIR}/keys_page.cmake)

@@ -127,3 +127,13 @@ const char *scratch_directory(void)
     arena_defer(&scratch, remove_directory, path);
     return path;
 }
+
+void check_refused(const char *file, int line, cJSON *spec, const char *pointer, const char *words)
+{
+    in_case("%s", json_text(&scratch, spec));
+    if (plan_of(spec))
+        check_failed(file, line, "it was accepted");
+    if (last_error.kind != ERROR_INVALID || strcmp(last_error.field, pointer) != 0)
+        check_failed(file, line, "it was refused at «%s», not «%s»: %s", last_error.field, pointer, last_error.detail);
+    check_contains(file, line, last_error.detail, words);
+}

@@ -49,3 +49,7 @@ struct job *plan_of(cJSON *spec);
 
 /* A new directory, which is removed when the test ends. */
 const char *scratch_directory(void);
+
+/* The job is refused at this JSON pointer, with a sentence that holds `words`. */
+#define assert_refused(spec, pointer, words) check_refused(__FILE__, __LINE__, spec, pointer, words)
+void check_refused(const char *file, int line, cJSON *spec, const char *pointer, const char *words);
