@@ -94,11 +94,12 @@ static void a_waiting_client_does_not_keep_the_daemon_from_stopping(void **state
     close(connection);
 }
 
-/* Returns once the daemon has noticed. */
+/* Returns once the next worker is ready, by when the daemon has dealt with the jobs of this one. */
 static void kill_worker(void)
 {
     pid_t killed = worker_signal(SIGKILL);
     wait_until((pid_t)json_get_number(device_status("cpu"), "pid", 0) != killed);
+    wait_until(device_is("cpu", "ready"));
 }
 
 static void an_idle_worker_that_is_killed_is_replaced(void **state)
