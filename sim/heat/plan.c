@@ -67,8 +67,10 @@ static void estimate(struct job *job, struct heat_plan *plan)
     double uniform = 0;
     double arrays = field_is_uniform(&plan->source, &uniform) ? 2 : 3;
     double accounts = 0;
-    for (int face = 0; face < HEAT_FACES; face++)
-        accounts += plan->boundaries.faces[face].temperature.given ? size / (double)plan->grid.points[face / 2] : 0;
+    for (int face = 0; face < HEAT_FACES; face++) {
+        int64_t across = plan->grid.points[face / 2];
+        accounts += plan->boundaries.faces[face].temperature.given ? size / (double)across : 0;
+    }
 
     timeline->step_work = job->machine.is_gpu ? 3e-6 + 3e-12 * arrays * size : 1e-7 + 1e-9 * arrays * size / cores;
     timeline->sample_work = 2 * timeline->step_work + 5e-5;

@@ -254,7 +254,7 @@ static void any_jumble_of_tokens_is_parsed_or_refused(void **state)
     for (int trial = 0; trial < 50000; trial++) {
         struct buffer *text = buffer_of("");
         for (int length = 1 + trial % 9; length > 0; length--)
-            buffer_add_text(text, tokens[(size_t)random_between(0, (double)COUNT_OF(tokens))]);
+            buffer_add_text(text, tokens[(size_t)random_between(0, 1e9) % COUNT_OF(tokens)]);
         struct expression expression;
         if (parses(&expression, text->data, &no_constants))
             assert_that(expression.is_complex || expression_at(&expression, (double[]){1, 2, 3}).im == 0);
