@@ -1,5 +1,5 @@
 include_directories(${PROJECT_SOURCE_DIR})
-add_compile_definitions(_GNU_SOURCE= SIMQD_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(_GNU_SOURCE SIMQD_VERSION="${PROJECT_VERSION}")
 
 # Handlers in a table share one signature, and rows name only the members that they need: hence the two -Wno.
 set(c_options -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla

@@ -52,13 +52,20 @@ static bool serve(struct arena *arena, const struct settings *settings, struct e
     return true;
 }
 
+static bool has_flag(char **argv, const char *flag)
+{
+    while (*argv && strcmp(*argv, flag) != 0)
+        argv++;
+    return *argv != NULL;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+    if (has_flag(argv, "--help") || has_flag(argv, "-h")) {
         settings_print_help();
         return EXIT_SUCCESS;
     }
-    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
+    if (has_flag(argv, "--version")) {
         puts("simqd " SIMQD_VERSION);
         return EXIT_SUCCESS;
     }

@@ -115,6 +115,14 @@ bool db_delete_job(struct db *db, int64_t id, struct error *error)
     return query_run(&query, NULL, error);
 }
 
+bool db_move_auto_jobs_to_cpu(struct db *db, struct error *error)
+{
+    struct query query =
+        query_start(db, "UPDATE jobs SET target = 'cpu', is_short = 0 WHERE state = 'queued' AND "
+                        "target = 'gpu' AND (SELECT spec ->> 'device' FROM specs WHERE specs.id = jobs.id) = 'auto'");
+    return query_run(&query, NULL, error);
+}
+
 bool db_reserve_ids(struct db *db, int64_t highest, struct error *error)
 {
     struct query first = query_start(db, "INSERT INTO sqlite_sequence SELECT 'jobs', 0 "

@@ -51,6 +51,9 @@ bool db_insert_job(struct db *db, struct job_record *job, const char *spec, stru
 bool db_update_job(struct db *db, const struct job_record *job, struct error *error);
 bool db_delete_job(struct db *db, int64_t id, struct error *error);
 
+/* Hands the queued jobs whose device is "auto" from the GPUs to the CPU, where they no longer count as short. */
+bool db_move_auto_jobs_to_cpu(struct db *db, struct error *error);
+
 /* Makes sure that no new job gets this id or a lower one. */
 bool db_reserve_ids(struct db *db, int64_t highest, struct error *error);
 

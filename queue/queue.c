@@ -37,7 +37,7 @@ static bool count_gpus(struct queue *queue, struct arena *arena, int *count, str
     int64_t seen = 0;
     *count = 0;
     if (!queue->settings.use_gpus)
-        return true;
+        return db_move_auto_jobs_to_cpu(queue->db, error);
     if (!db_get_fact(queue->db, fact, &seen, error))
         return false;
 

@@ -15,18 +15,25 @@ static const char *waiting_for(const struct queue *queue, struct arena *arena, c
     const struct runner *down = NULL;
     bool any_works = false;
     bool fits = view->record.is_short;
+    bool could_fit = view->record.is_short;
     for (const struct runner *runner = queue->runners; runner < queue->runners + queue->runner_count; runner++) {
         if (!runner_serves(runner, view->record.target))
             continue;
         struct device_load load = runner_load(runner);
         down = runner->state == RUNNER_DOWN ? runner : down;
         any_works |= runner->state != RUNNER_DOWN;
+        could_fit |= runner->state != RUNNER_READY || view->record.memory <= policy_long_memory(&load);
         fits |= load.long_memory + view->record.memory <= policy_long_memory(&load);
     }
     if (!any_works && down)
         return arena_printf(arena, "%s, which is not working. %s", down->name, down->problem);
     if (!any_works)
         return arena_printf(arena, "%s, which this daemon does not have", view->record.target);
+    if (!could_fit)
+        return arena_printf(
+            arena,
+            "more memory than %s had free when its worker started. Free some and restart simqd, or cancel the job.",
+            view->record.target);
     if (view->queue_position > 1)
         return "the jobs ahead of it";
     return arena_printf(arena, "%s on %s", fits ? "a free slot" : "memory", view->record.target);

@@ -1,4 +1,4 @@
-/* A job is a directory, which a worker can run with no daemon. Beside these it has results/ (see results.h). */
+/* A job is a directory, which a worker can run with no daemon. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,6 +6,7 @@
 #define JOB_SPEC "spec.json"
 #define JOB_FILES "files"   /* the uploads, as they were sent */
 #define JOB_PARSED "parsed" /* what planning made of them, to save the run from parsing again */
+#define JOB_RESULTS "results"
 #define JOB_LOG "log"
 
 /* True for a name that stays inside files/. */

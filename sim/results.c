@@ -1,6 +1,7 @@
 #include "sim/results.h"
 
 #include "base/files.h"
+#include "sim/directory.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,12 +36,12 @@ void array_add_axis(struct array *array, const char *name, int64_t length)
 
 const char *results_array_path(struct arena *arena, const char *job_directory, const char *name)
 {
-    return arena_printf(arena, "%s/results/%s.npy", job_directory, name);
+    return arena_printf(arena, "%s/" JOB_RESULTS "/%s.npy", job_directory, name);
 }
 
 static const char *manifest_path(struct arena *arena, const char *job_directory)
 {
-    return arena_printf(arena, "%s/results/manifest.json", job_directory);
+    return arena_printf(arena, "%s/" JOB_RESULTS "/manifest.json", job_directory);
 }
 
 cJSON *results_read_manifest(struct arena *arena, const char *job_directory, struct error *error)
@@ -53,7 +54,7 @@ cJSON *results_read_manifest(struct arena *arena, const char *job_directory, str
 
 struct results *results_open(struct arena *arena, const char *job_directory, struct error *error)
 {
-    const char *directory = arena_printf(arena, "%s/results", job_directory);
+    const char *directory = arena_printf(arena, "%s/" JOB_RESULTS, job_directory);
     if (!tree_remove(directory, error) || !directory_make(directory, error))
         return NULL;
     struct results *results = arena_alloc(arena, sizeof *results);

@@ -78,9 +78,12 @@ cJSON *attempt_job(struct arena *arena, const struct backend *backend, const cha
         json_set_copy(ending, "summary", run.summary);
     if (outcome == RUN_FAILED)
         json_set_string(ending, "error", error.detail);
+    /* Nothing can use half a set of results, and it may be what filled the disk. */
+    if (device && outcome != RUN_DONE)
+        tree_remove(arena_printf(arena, "%s/" JOB_RESULTS, directory), &error);
+    tree_remove(arena_printf(arena, "%s/" JOB_PARSED, directory), &error);
     arena_release(&job_arena);
 
-    tree_remove(arena_printf(arena, "%s/" JOB_PARSED, directory), &error);
     log_ending(log, ending, clock_seconds() - began);
     return ending;
 }

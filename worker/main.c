@@ -6,9 +6,11 @@
 #include "worker/serve.h"
 
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 /* An uploaded file is read under these limits, so that no file can do worse than get its job refused. */
@@ -60,6 +62,7 @@ static int run_command(struct arena *arena, const struct options *options)
 
 static int plan_command(struct arena *arena, const struct options *options)
 {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CPU, &(struct rlimit){PLAN_CPU_SECONDS, PLAN_CPU_SECONDS});
 #ifndef __SANITIZE_ADDRESS__ /* whose shadow memory alone is terabytes */
     setrlimit(RLIMIT_DATA, &(struct rlimit){PLAN_MEMORY_BYTES, PLAN_MEMORY_BYTES});
