@@ -12,19 +12,8 @@
  * Speed. Two shared-memory atomics for each pair, on random banks. The plain twin is the direct sum in ops.cu. */
 #include "gpu/diffraction/histogram.cuh"
 
-#ifndef THREADS
-#define THREADS 768
-#endif
-#ifndef WINDOW_OVERLAP
-#define WINDOW_OVERLAP 4
-#endif
-#ifndef SLICES
-#define SLICES 16
-#endif
-#ifndef UNROLL
-#define UNROLL 2
-#endif
-
+/* A window moves on by a WINDOW_OVERLAP-th of its length. A thread meets UNROLL of the other tile's atoms at a time. */
+enum { THREADS = 768, SLICES = 16, WINDOW_OVERLAP = 4, UNROLL = 2 };
 enum { GROUP_PAIRS = GROUP_TILES * GROUP_TILES, LIST_SIZE = 4096, NO_WINDOW = INT32_MAX };
 
 /* Left free, so that another job's small kernels can run beside a block. */

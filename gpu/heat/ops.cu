@@ -11,70 +11,73 @@ extern "C" {
 #include "sim/heat/ops.h"
 }
 
-#ifndef DEPTH
-#define DEPTH 4
-#endif
-#ifndef WIDEST_PATCH
-#define WIDEST_PATCH 64
-#endif
-#ifndef STEP_THREADS
-#define STEP_THREADS 256
-#endif
-#ifndef STEP_BLOCKS
-#define STEP_BLOCKS 4
-#endif
+/* STEP_BLOCKS leaves each thread 64 registers. With fewer, the compiler stops issuing all its loads at once. */
+enum { DEPTH = 4, WIDEST_PATCH = 32, STEP_THREADS = 128, STEP_BLOCKS = 8 };
+enum { MOST_BLOCKS = 65535 }; /* along a launch's y and z */
 
-/* A cell's neighbour across a face is the cell itself here, which adds nothing. What the faces add comes after. */
-__device__ __forceinline__ void add_faces(const heat_stencil &stencil, const int64_t j[3], double T, double excess[3])
+/* What the faces of the body add to a column that touches one. */
+__device__ __forceinline__ void add_faces(const heat_stencil &stencil, int x, int y, int z, const double *column,
+                                          double *next)
 {
+    const int place[3] = {x, y, z};
 #pragma unroll
-    for (int axis = 0; axis < 3; axis++) {
-        if (j[axis] == 0)
-            excess[axis] += heat_through_face(&stencil, axis, 0, j, T);
-        if (j[axis] == stencil.cells[axis] - 1)
-            excess[axis] += heat_through_face(&stencil, axis, 1, j, T);
+    for (int number = 0; number < 6; number++) {
+        int axis = number / 2, side = number % 2;
+        const heat_face &face = stencil.faces[axis][side];
+        int at = side ? int(stencil.cells[axis]) - 1 : 0;
+        if (unsigned(at - place[axis]) >= (axis == 0 ? DEPTH : 1) || (face.push == 0 && face.pull == 0))
+            continue;
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++) {
+            int64_t j[3] = {x + k, y, z};
+            if (axis == 0 ? x + k == at : x + k < stencil.cells[0])
+                next[k] += stencil.rate[axis] * heat_through_face(&stencil, axis, side, j, column[k]);
+        }
     }
 }
 
+template <bool HAS_SOURCE, class Index>
 __global__ void __launch_bounds__(STEP_THREADS, STEP_BLOCKS)
     step_kernel(const __grid_constant__ heat_stencil stencil, const double *__restrict__ from, double *__restrict__ to,
-                unsigned patches_z, unsigned patches_y)
+                unsigned first_patch_y, unsigned first_patch_x)
 {
     const int nx = int(stencil.cells[0]), ny = int(stencil.cells[1]), nz = int(stencil.cells[2]);
-    int z = blockIdx.x % patches_z * blockDim.x + threadIdx.x;
-    int y = blockIdx.x / patches_z % patches_y * blockDim.y + threadIdx.y;
-    int first_x = (blockIdx.x / patches_z / patches_y * blockDim.z + threadIdx.z) * DEPTH;
-    if (z >= nz || y >= ny || first_x >= nx)
+    int z = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = (first_patch_y + blockIdx.y) * blockDim.y + threadIdx.y;
+    int x = ((first_patch_x + blockIdx.z) * blockDim.z + threadIdx.z) * DEPTH;
+    if (z >= nz || y >= ny || x >= nx)
         return;
 
-    int64_t plane = int64_t(ny) * nz;
-    int64_t in_plane = int64_t(y) * nz + z;
+    /* Across a face, the neighbour is the cell itself, as if the face were insulated. So no load waits for a test. */
+    auto index = [&](int k) { return (Index(min(max(x + k, 0), nx - 1)) * ny + y) * nz + z; };
+    const int sides[4] = {y > 0 ? -nz : 0, y < ny - 1 ? nz : 0, z > 0 ? -1 : 0, z < nz - 1 ? 1 : 0};
     double column[DEPTH + 2];
 #pragma unroll
-    for (int k = 0; k < DEPTH + 2; k++)
-        column[k] = from[min(max(first_x + k - 1, 0), nx - 1) * plane + in_plane];
-
-    double excess[DEPTH][3];
+    for (int k = -1; k <= DEPTH; k++)
+        column[k + 1] = from[index(k)];
+    double next[DEPTH];
 #pragma unroll
     for (int k = 0; k < DEPTH; k++) {
-        const double *here = from + min(first_x + k, nx - 1) * plane + in_plane;
+        Index i = index(k);
         double T = column[k + 1];
-        excess[k][0] = (column[k] - T) + (column[k + 2] - T);
-        excess[k][1] = (here[y > 0 ? -nz : 0] - T) + (here[y < ny - 1 ? nz : 0] - T);
-        excess[k][2] = (here[z > 0 ? -1 : 0] - T) + (here[z < nz - 1 ? 1 : 0] - T);
+        double excess[3] = {(column[k] - T) + (column[k + 2] - T), (from[i + sides[0]] - T) + (from[i + sides[1]] - T),
+                            (from[i + sides[2]] - T) + (from[i + sides[3]] - T)};
+        next[k] = heat_next(&stencil, T, excess, HAS_SOURCE ? stencil.source[i] : stencil.uniform_source);
     }
-
-    bool near_face = first_x == 0 || first_x + DEPTH >= nx || y == 0 || y == ny - 1 || z == 0 || z == nz - 1;
+    if (x == 0 || x + DEPTH >= nx || y == 0 || y == ny - 1 || z == 0 || z == nz - 1)
+        add_faces(stencil, x, y, z, column + 1, next);
 #pragma unroll
-    for (int k = 0; k < DEPTH; k++) {
-        int64_t j[3] = {first_x + k, y, z};
-        if (j[0] >= nx)
-            break;
-        if (near_face)
-            add_faces(stencil, j, column[k + 1], excess[k]);
-        int64_t index = j[0] * plane + in_plane;
-        to[index] = heat_next(&stencil, column[k + 1], excess[k], heat_source(&stencil, index));
-    }
+    for (int k = 0; k < DEPTH; k++)
+        if (x + k < nx)
+            to[index(k)] = next[k];
+}
+
+/* Indices of 32 bits take half the instructions and registers. */
+static auto kernel_for(const heat_stencil *stencil)
+{
+    if (stencil->cells[0] * stencil->cells[1] * stencil->cells[2] <= INT32_MAX)
+        return stencil->source ? step_kernel<true, int> : step_kernel<false, int>;
+    return stencil->source ? step_kernel<true, int64_t> : step_kernel<false, int64_t>;
 }
 
 static unsigned power_of_two_for(int64_t cells, unsigned most)
@@ -100,10 +103,17 @@ static bool step(device *device, const heat_stencil *stencil, double *fields[2],
     dim3 block = block_for(stencil->cells);
     unsigned patches_z = unsigned(DIVIDE_UP(stencil->cells[2], block.x));
     unsigned patches_y = unsigned(DIVIDE_UP(stencil->cells[1], block.y));
-    unsigned blocks = patches_z * patches_y * unsigned(DIVIDE_UP(stencil->cells[0], block.z * DEPTH));
+    unsigned patches_x = unsigned(DIVIDE_UP(stencil->cells[0], block.z * DEPTH));
+    auto kernel = kernel_for(stencil);
     for (int64_t taken = 0; taken < count; taken++) {
         double *from = fields[0];
-        step_kernel<<<blocks, block, 0, gpu->stream>>>(*stencil, from, fields[1], patches_z, patches_y);
+        for (unsigned x = 0; x < patches_x; x += MOST_BLOCKS) {
+            for (unsigned y = 0; y < patches_y; y += MOST_BLOCKS) {
+                dim3 blocks(patches_z, LESSER(patches_y - y, unsigned(MOST_BLOCKS)),
+                            LESSER(patches_x - x, unsigned(MOST_BLOCKS)));
+                kernel<<<blocks, block, 0, gpu->stream>>>(*stencil, from, fields[1], y, x);
+            }
+        }
         fields[0] = fields[1];
         fields[1] = from;
     }
