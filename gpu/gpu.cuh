@@ -56,6 +56,7 @@ __global__ void __launch_bounds__(LOOP_THREADS)
 {
     __shared__ tally of_warp[LOOP_THREADS / WARP];
     tally own = tally_empty();
+#pragma unroll 4
     for (int64_t index = int64_t(blockIdx.x) * LOOP_THREADS + threadIdx.x; index < size;
          index += gridDim.x * LOOP_THREADS)
         body(index, &own);
