@@ -133,6 +133,38 @@ static void run_case(void **path)
         check_rule(job, rule, downloads);
 }
 
+static void assert_same_arrays(int id, int other)
+{
+    for (const cJSON *array = member_of(get_json(job_path(id, "/results")), "arrays")->child; array;
+         array = array->next) {
+        const char *rest = text_of("/results/%s.npy", string_of(array, "name"));
+        const struct buffer *first = get_body(job_path(id, rest));
+        const struct buffer *second = get_body(job_path(other, rest));
+        assert_int_equal(first->length, second->length);
+        assert_memory_equal(first->data, second->data, first->length);
+    }
+}
+
+/* Jobs that run at once share the worker's threads, memory pool and plans. Each wave comes twice for that reason. */
+static void jobs_in_company_have_the_bits_that_they_have_alone(void **state)
+{
+    const char *on = text_of("'device': '%s'", device);
+    const char *packet = text_of("%s, 'initial': 'exp(-r^2 + i*x)', 'time': {'end': 0.2, 'step': 1e-4}", on);
+    const char *resident = wave_job(text_of("%s, 'grid': {'points': 1024, 'min': -9, 'max': 9}", packet));
+    const char *planned = wave_job(text_of("%s, 'grid': {'points': [30, 21], 'min': -9, 'max': 9}", packet));
+    const char *gold = dimer_job(text_of("%s, 'q': [1, 2.67, 9], 'structure': {'lattice': 'fcc', 'a': 4.08, "
+                                         "'elements': ['Au'], 'shape': {'cells': [9, 9, 9]}}",
+                                         on));
+    const char *jobs[] = {resident, resident, planned, planned, gold, tiny_job(on), planned, gold};
+    int ids[COUNT_OF(jobs)];
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        ids[i] = submit(jobs[i]);
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        expect_end(ids[i], "done");
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        assert_same_arrays(ids[i], submit_and_finish(jobs[i]));
+}
+
 /* A test of its own, because cmocka does not count a failure in a group's tear-down. */
 static void the_daemon_then_stops_cleanly(void **state)
 {
@@ -146,11 +178,12 @@ static int run_cases(const char *pattern)
         fprintf(stderr, "No case matches " CASES "%s.json. Run this from the repository's root.\n", pattern);
         return EXIT_FAILURE;
     }
-    struct CMUnitTest *tests = arena_alloc(&test_arena, (paths.gl_pathc + 1) * sizeof *tests);
+    struct CMUnitTest *tests = arena_alloc(&test_arena, (paths.gl_pathc + 2) * sizeof *tests);
     for (size_t i = 0; i < paths.gl_pathc; i++)
         tests[i] = (struct CMUnitTest){paths.gl_pathv[i] + strlen(CASES), run_case, .initial_state = paths.gl_pathv[i]};
-    tests[paths.gl_pathc] = (struct CMUnitTest)cmocka_unit_test(the_daemon_then_stops_cleanly);
-    int failures = _cmocka_run_group_tests(device, tests, paths.gl_pathc + 1, NULL, NULL);
+    tests[paths.gl_pathc] = (struct CMUnitTest)cmocka_unit_test(jobs_in_company_have_the_bits_that_they_have_alone);
+    tests[paths.gl_pathc + 1] = (struct CMUnitTest)cmocka_unit_test(the_daemon_then_stops_cleanly);
+    int failures = _cmocka_run_group_tests(device, tests, paths.gl_pathc + 2, NULL, NULL);
     globfree(&paths);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

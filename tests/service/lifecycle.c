@@ -1,4 +1,5 @@
 /* A job after its submission: finding it, cancelling it, its failure, its log and its removal. */
+#include "base/files.h"
 #include "tests/support/jobs.h"
 
 #include <signal.h>
@@ -76,6 +77,16 @@ static void a_running_job_shows_the_request_until_it_has_stopped(void **state)
     assert_string_not_equal(string_of(job, "finished"), "");
     expect_tiny_result(submit(tiny_job("")));
     assert_int_equal(worker_pid(), worker);
+}
+
+static void a_job_that_does_not_finish_gives_its_disk_space_back(void **state)
+{
+    int id = submit_until_running(endless_job(""));
+    const char *results = data_path(text_of("jobs/%d/results", id));
+    wait_until(file_exists(results));
+    cancel(id);
+    expect_end(id, "cancelled");
+    assert_false(file_exists(results));
 }
 
 static void a_job_that_is_done_cannot_be_cancelled(void **state)
@@ -156,6 +167,7 @@ int main(void)
         TEST_WITH_DAEMON(pages_keep_their_filters_and_do_not_shift),
         TEST_WITH_DAEMON(a_queued_job_is_cancelled_at_once_and_never_starts),
         TEST_WITH_DAEMON(a_running_job_shows_the_request_until_it_has_stopped),
+        TEST_WITH_DAEMON(a_job_that_does_not_finish_gives_its_disk_space_back),
         TEST_WITH_DAEMON(a_job_that_is_done_cannot_be_cancelled),
         TEST_WITH_DAEMON(a_result_that_is_not_finite_fails_the_job),
         TEST_WITH_DAEMON(the_log_is_text_that_names_the_device),
