@@ -4,6 +4,9 @@
 /* At the limit itself, the shortest wave on the grid would flip its sign for ever and never die away. */
 #define SAFE_FRACTION 0.9
 
+/* How much of its slowest decay a body may go through in one automatic step. */
+#define MOST_DECAY_IN_A_STEP 0.1
+
 struct heat_face heat_face_of(const struct heat_plan *plan, int face)
 {
     const struct boundary *boundary = &plan->boundaries.faces[face];
@@ -41,6 +44,19 @@ static double stability_limit(const struct heat_plan *plan)
     return fastest_decay > 0 ? 2 / fastest_decay : HUGE_VAL;
 }
 
+/* In a body only a few cells thick, the slowest mode is nearly the fastest, and a stable step would overshoot it. */
+static double automatic_step(const struct heat_plan *plan)
+{
+    double slowest_decay = 0;
+    for (int axis = 0; axis < plan->grid.dimensions; axis++) {
+        /* Each fixed face puts a quarter of a wave across the body. */
+        int fixed = (heat_face_of(plan, 2 * axis).pull != 0) + (heat_face_of(plan, 2 * axis + 1).pull != 0);
+        double half_angle = fixed * M_PI_4 / (double)plan->grid.points[axis];
+        slowest_decay += heat_diffusivity(&plan->material) * pow(2 * sin(half_angle) / plan->grid.spacing[axis], 2);
+    }
+    return slowest_decay > 0 ? MOST_DECAY_IN_A_STEP / slowest_decay : HUGE_VAL;
+}
+
 static bool choose_step(struct heat_plan *plan, struct error *error)
 {
     if (!isnormal(heat_diffusivity(&plan->material)))
@@ -54,7 +70,7 @@ static bool choose_step(struct heat_plan *plan, struct error *error)
                        "A step of %g s is unstable with the explicit method: the limit on this "
                        "grid is %.3g s. Leave the step out, or give a shorter one.",
                        plan->time.step, limit);
-    plan->time.step = fmin(plan->time.step > 0 ? plan->time.step : HUGE_VAL, SAFE_FRACTION * limit);
+    plan->time.step = fmin(plan->time.step > 0 ? plan->time.step : automatic_step(plan), SAFE_FRACTION * limit);
     return true;
 }
 
