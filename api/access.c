@@ -7,6 +7,11 @@
 #include <string.h>
 #include <strings.h>
 
+bool read_loopback_address(const char *text, struct in_addr *address)
+{
+    return inet_pton(AF_INET, text, address) == 1 && ntohl(address->s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 /* Any port will do, so that an SSH tunnel works. */
 static bool is_loopback(struct arena *arena, const char *host)
 {
@@ -15,8 +20,7 @@ static bool is_loopback(struct arena *arena, const char *host)
     if (colon && colon[1 + strspn(colon + 1, "0123456789")] == '\0')
         *colon = '\0';
     struct in_addr address;
-    return strcasecmp(name, "localhost") == 0 || strcmp(name, "[::1]") == 0 ||
-           (inet_pton(AF_INET, name, &address) == 1 && ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+    return strcasecmp(name, "localhost") == 0 || strcmp(name, "[::1]") == 0 || read_loopback_address(name, &address);
 }
 
 bool access_check(struct request *request)

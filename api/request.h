@@ -4,6 +4,7 @@
 #include "api/server.h"
 
 #include <microhttpd.h>
+#include <netinet/in.h>
 
 enum { MOST_JOB_BYTES = 8 * MIB, MOST_FILES = 1000, MOST_LISTED = 1000, LONGEST_WAIT = 3600, MOST_CONNECTIONS = 1000 };
 
@@ -46,6 +47,9 @@ const char *route_methods(struct arena *arena, const char *path);
 
 /* access.c. Sets request->user. */
 bool access_check(struct request *request);
+
+/* True for the text of an address in 127.0.0.0/8, which is then in `address`. */
+bool read_loopback_address(const char *text, struct in_addr *address);
 
 /* upload.c, which takes in the body of a route that takes a job. */
 bool upload_begin(struct request *request);

@@ -87,8 +87,7 @@ static bool read_address(struct arena *arena, const char *listen, union address 
         return true;
     }
     address->v4 = (struct sockaddr_in){AF_INET, htons((uint16_t)port)};
-    if (inet_pton(AF_INET, *host, &address->v4.sin_addr) != 1 ||
-        ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET)
+    if (!read_loopback_address(*host, &address->v4.sin_addr))
         return fail(error, ERROR_INVALID,
                     "simqd has no users or passwords, so it listens only on loopback, and not on "
                     "\"%s\". Use 127.0.0.1, and reach it from elsewhere with: ssh -L 8470:127.0.0.1:8470 BOX",

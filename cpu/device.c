@@ -2,7 +2,6 @@
 #include "cpu/cpu.h"
 
 #include "base/files.h"
-#include "base/text.h"
 
 #include <omp.h>
 #include <stdio.h>

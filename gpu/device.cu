@@ -192,7 +192,6 @@ device *backend_open(arena *arena, bool urgent, error *error)
 {
     gpu_device *gpu = static_cast<gpu_device *>(arena_alloc(arena, sizeof *gpu));
     gpu->device = {&gpu_ops, arena, error};
-    gpu->index = card_index;
     gpu->shared_memory = card_shared_memory;
     arena_defer(arena, close_device, gpu);
 

@@ -16,7 +16,6 @@ struct gpu_device {
     cudaEvent_t caught_up;
     char *pinned;       /* all transfers go through this */
     tally *tally_parts; /* [TALLY_BLOCKS] */
-    int index;          /* of the card */
     int shared_memory;  /* the most that a block can have, in bytes */
 };
 

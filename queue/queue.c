@@ -35,9 +35,6 @@ static bool count_gpus(struct queue *queue, struct arena *arena, int *count, str
 {
     static const char fact[] = "gpus";
     int64_t seen = 0;
-    *count = 0;
-    if (!queue->settings.use_gpus)
-        return db_move_auto_jobs_to_cpu(queue->db, error);
     if (!db_get_fact(queue->db, fact, &seen, error))
         return false;
 
@@ -113,7 +110,9 @@ struct queue *queue_open(struct arena *arena, const struct queue_settings *setti
         return NULL;
     queue->db = db_open(arena, arena_printf(arena, "%s/jobs.db", settings->data), error);
     int gpus = 0;
-    bool ok = queue->db && storage_recover(queue, error) && put_back_running(queue, error) &&
-              count_gpus(queue, arena, &gpus, error) && start_threads(queue, arena, gpus, error);
+    bool ok =
+        queue->db && storage_recover(queue, error) && put_back_running(queue, error) &&
+        (settings->use_gpus ? count_gpus(queue, arena, &gpus, error) : db_move_auto_jobs_to_cpu(queue->db, error)) &&
+        start_threads(queue, arena, gpus, error);
     return ok ? queue : NULL;
 }

@@ -133,18 +133,6 @@ static void run_case(void **path)
         check_rule(job, rule, downloads);
 }
 
-static void assert_same_arrays(int id, int other)
-{
-    for (const cJSON *array = member_of(get_json(job_path(id, "/results")), "arrays")->child; array;
-         array = array->next) {
-        const char *rest = text_of("/results/%s.npy", string_of(array, "name"));
-        const struct buffer *first = get_body(job_path(id, rest));
-        const struct buffer *second = get_body(job_path(other, rest));
-        assert_int_equal(first->length, second->length);
-        assert_memory_equal(first->data, second->data, first->length);
-    }
-}
-
 /* Jobs that run at once share the worker's threads, memory pool and plans. Each wave comes twice for that reason. */
 static void jobs_in_company_have_the_bits_that_they_have_alone(void **state)
 {
@@ -162,7 +150,7 @@ static void jobs_in_company_have_the_bits_that_they_have_alone(void **state)
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         expect_end(ids[i], "done");
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
-        assert_same_arrays(ids[i], submit_and_finish(jobs[i]));
+        expect_same_arrays(ids[i], submit_and_finish(jobs[i]));
 }
 
 /* A test of its own, because cmocka does not count a failure in a group's tear-down. */

@@ -106,16 +106,7 @@ static void check_spec_gives_the_same_bytes(const char *job)
     const char *spec = json_text(&test_arena, member_of(get_job(first), "spec"));
     int second = submit_and_finish(spec);
     assert_string_equal(json_text(&test_arena, member_of(get_job(second), "spec")), spec);
-
-    const cJSON *arrays = member_of(get_json(job_path(first, "/results")), "arrays");
-    assert_non_null(arrays->child);
-    for (const cJSON *array = arrays->child; array; array = array->next) {
-        const char *download = text_of("/results/%s.npy", string_of(array, "name"));
-        const struct buffer *before = get_body(job_path(first, download));
-        const struct buffer *after = get_body(job_path(second, download));
-        assert_int_equal(before->length, after->length);
-        assert_memory_equal(before->data, after->data, before->length);
-    }
+    expect_same_arrays(first, second);
 }
 
 static void a_spec_submitted_again_gives_the_same_bytes(void **state)

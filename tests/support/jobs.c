@@ -123,3 +123,16 @@ const char *listed_ids(const char *query)
 {
     return ids_in(get_json(text_of("/v1/jobs%s", query)));
 }
+
+void expect_same_arrays(int first, int second)
+{
+    const cJSON *arrays = member_of(get_json(job_path(first, "/results")), "arrays");
+    assert_non_null(arrays->child);
+    for (const cJSON *array = arrays->child; array; array = array->next) {
+        const char *download = text_of("/results/%s.npy", string_of(array, "name"));
+        const struct buffer *before = get_body(job_path(first, download));
+        const struct buffer *after = get_body(job_path(second, download));
+        assert_int_equal(before->length, after->length);
+        assert_memory_equal(before->data, after->data, before->length);
+    }
+}

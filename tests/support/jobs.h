@@ -36,6 +36,9 @@ cJSON *expect_end(int id, const char *state);
 
 void cancel(int id);
 
+/* Each array of the first job must be in the second too, byte for byte. */
+void expect_same_arrays(int first, int second);
+
 /* The ids in a list of jobs, as "3 2 1". */
 const char *ids_in(const cJSON *list);
 const char *listed_ids(const char *query);
