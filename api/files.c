@@ -6,12 +6,8 @@
 
 #include <inttypes.h>
 
-/* NULL if there is no such job. */
 static const char *path_in_job(struct request *request, const char *name)
 {
-    struct job_view job;
-    if (!queue_get(request->queue, &request->arena, request->id, false, &job, &request->error))
-        return NULL;
     return arena_printf(&request->arena, "%s/%s", queue_job_directory(request->queue, &request->arena, request->id),
                         name);
 }
@@ -20,16 +16,12 @@ bool get_log(struct request *request)
 {
     static const char media_type[] = "text/plain; charset=utf-8";
     const char *path = path_in_job(request, JOB_LOG);
-    if (!path)
-        return false;
     return file_exists(path) ? reply_file(request, media_type, path) : reply_text(request, MHD_HTTP_OK, media_type, "");
 }
 
 bool get_file(struct request *request)
 {
     const char *path = path_in_job(request, arena_printf(&request->arena, JOB_FILES "/%s", request->name));
-    if (!path)
-        return false;
     if (!job_file_name_is_valid(request->name) || !file_exists(path))
         return fail(&request->error, ERROR_NOT_FOUND, "No file named \"%.80s\" came with job %" PRId64 ".",
                     request->name, request->id);

@@ -13,10 +13,18 @@ static const struct {
     unsigned status;
     const char *title;
 } problems[ERROR_KINDS] = {
-    [ERROR_MALFORMED] = {400, "Bad request"},        [ERROR_FORBIDDEN] = {403, "Forbidden"},
-    [ERROR_NOT_FOUND] = {404, "Not found"},          [ERROR_WRONG_METHOD] = {405, "Method not allowed"},
-    [ERROR_CONFLICT] = {409, "Not in this state"},   [ERROR_TOO_LARGE] = {413, "Too large"},
-    [ERROR_INVALID] = {422, "Invalid job"},          [ERROR_SYSTEM] = {500, "Internal error"},
+    [ERROR_MALFORMED] = {400, "Bad request"},
+    [ERROR_UNKNOWN_USER] = {401, "Token needed"},
+    [ERROR_FORBIDDEN] = {403, "Forbidden"},
+    [ERROR_NOT_FOUND] = {404, "Not found"},
+    [ERROR_WRONG_METHOD] = {405, "Method not allowed"},
+    [ERROR_CONFLICT] = {409, "Not in this state"},
+    [ERROR_TOO_LARGE] = {413, "Too large"},
+    [ERROR_INVALID] = {422, "Invalid job"},
+    [ERROR_OVER_QUOTA] = {429, "Over the quota"},
+    [ERROR_SYSTEM] = {500, "Internal error"},
+    [ERROR_NO_MEMORY] = {503, "Out of memory"},
+    [ERROR_CLOSING] = {503, "Stopping"},
     [ERROR_NO_SPACE] = {507, "No room on the disk"},
 };
 
@@ -63,8 +71,8 @@ bool reply_file(struct request *request, const char *media_type, const char *pat
 void reply_problem(struct request *request)
 {
     const struct error *error = &request->error;
-    if (error->kind == ERROR_SYSTEM || error->kind == ERROR_NO_SPACE)
-        log_line("A request failed. %s", error->detail);
+    if (problems[error->kind].status >= MHD_HTTP_INTERNAL_SERVER_ERROR)
+        log_warning("A request failed. %s", error->detail);
     cJSON *problem = json_new_object(&request->arena);
     json_set_string(problem, "title", problems[error->kind].title);
     json_set_number(problem, "status", problems[error->kind].status);
@@ -72,6 +80,8 @@ void reply_problem(struct request *request)
         json_set_string(problem, "field", error->field);
     json_set_string(problem, "detail", error->detail);
     reply_text(request, problems[error->kind].status, "application/problem+json", json_line(&request->arena, problem));
+    if (error->kind == ERROR_UNKNOWN_USER)
+        reply_header(request, "WWW-Authenticate", "Bearer realm=\"simqd\"");
 }
 
 const char *url_escape(struct arena *arena, const char *text)

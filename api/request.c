@@ -71,17 +71,20 @@ bool query_integer(struct request *request, const char *name, int64_t least, int
     return true;
 }
 
-bool query_seconds(struct request *request, const char *name, double *seconds)
+bool query_wait(struct request *request)
 {
-    const char *text = query_value(request, name);
+    const char *text = query_value(request, "wait");
     if (!text)
         return true;
     char *end = NULL;
-    *seconds = strtod(text, &end);
-    if (end == text || *end || !(*seconds >= 0 && *seconds <= LONGEST_WAIT))
-        return fail(&request->error, ERROR_MALFORMED, "%s is \"%.40s\", but it must be from 0 to %d seconds.", name,
-                    text, LONGEST_WAIT);
-    return true;
+    request->wait_seconds = strtod(text, &end);
+    if (end == text || *end || !(request->wait_seconds >= 0 && request->wait_seconds <= LONGEST_WAIT))
+        return fail(&request->error, ERROR_MALFORMED, "wait is \"%.40s\", but it must be from 0 to %d seconds.", text,
+                    LONGEST_WAIT);
+    if (request->wait_seconds == 0)
+        return true;
+    request->watcher = queue_watch(request->queue, &request->arena, request->user.id, NULL, NULL, &request->error);
+    return request->watcher != NULL;
 }
 
 bool query_flag(struct request *request, const char *name, bool *flag)

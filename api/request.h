@@ -1,12 +1,17 @@
 /* One request, and what its handler works with. Each connection has a thread, so a handler may block. */
 #pragma once
 
+#include "api/address.h"
+#include "api/routes.h"
 #include "api/server.h"
+#include "queue/watch.h"
 
 #include <microhttpd.h>
-#include <netinet/in.h>
 
-enum { MOST_JOB_BYTES = 8 * MIB, MOST_FILES = 1000, MOST_LISTED = 1000, LONGEST_WAIT = 3600, MOST_CONNECTIONS = 1000 };
+enum { MOST_JOB_BYTES = 8 * MIB, MOST_FILES = 1000, MOST_LISTED = 1000, LONGEST_WAIT = 3600, MOST_CONNECTIONS = 2000 };
+
+/* A status divided by 100 is below this. */
+enum { STATUS_CLASSES = 6 };
 
 struct request {
     struct arena arena;
@@ -15,11 +20,14 @@ struct request {
     struct MHD_Connection *connection;
     struct queue *queue;
     const struct server_settings *settings;
-    const char *user;
+    const _Atomic int64_t *responses; /* the server's count of each class */
+    const char *token;
+    struct user user; /* its id is 0 for a stranger, whom only routes FOR_ANYONE see */
 
     const struct route *route;
-    int64_t id;       /* from the path */
-    const char *name; /* likewise */
+    int64_t id;          /* from the path */
+    const char *name;    /* likewise */
+    struct job_view job; /* that one, without its spec, on routes FOR_READERS and FOR_OWNER */
     struct {
         int count;
         struct parameter {
@@ -27,34 +35,30 @@ struct request {
         } items[32];
     } query;
     struct upload *upload;
+    struct watcher *watcher; /* NULL unless it has asked to wait */
+    double wait_seconds;
 
     unsigned status;
     struct MHD_Response *response;
 };
 
-/* A handler either replies and returns true, or sets request->error and returns false. */
-struct route {
-    const char *method;
-    const char *path; /* with {id} and, at its end, {name} */
-    bool (*handle)(struct request *request);
-    const char *const *parameters; /* those that it takes; NULL if the handler checks them itself */
-    bool takes_job;
-};
-
-/* routes.c. Finds the route, and checks the names in the query. */
+/* routes.c. Finds the route, lets the caller in or not, and checks the names in the query. */
 bool route_request(struct request *request, const char *method, const char *path);
 const char *route_methods(struct arena *arena, const char *path);
 
-/* access.c. Sets request->user. */
-bool access_check(struct request *request);
+/* access.c. The first sets request->user, and the second request->job. */
+bool access_identify(struct request *request);
+bool access_authorize(struct request *request);
+bool access_may_read(const struct user *user, const struct job_record *job);
 
-/* True for the text of an address in 127.0.0.0/8, which is then in `address`. */
-bool read_loopback_address(const char *text, struct in_addr *address);
+/* For a request that has taken its time, during which its token may have been withdrawn. */
+bool access_still_holds(struct request *request);
 
-/* upload.c, which takes in the body of a route that takes a job. */
+/* upload.c, which takes in the body of a route that has one. */
 bool upload_begin(struct request *request);
 bool upload_add(struct request *request, const char *bytes, size_t count);
-bool upload_end(struct request *request, struct submission *submission);
+bool upload_end_job(struct request *request, struct submission *submission);
+cJSON *upload_end_json(struct request *request);
 
 /* request.c */
 const char *request_header(const struct request *request, const char *name);
@@ -65,8 +69,10 @@ const char *query_value(const struct request *request, const char *name);
 
 /* These leave the value as it is if the parameter is not there. */
 bool query_integer(struct request *request, const char *name, int64_t least, int64_t most, int64_t *value);
-bool query_seconds(struct request *request, const char *name, double *seconds);
 bool query_flag(struct request *request, const char *name, bool *flag);
+
+/* Reads ?wait=S, and if that is above 0 makes request->watcher. */
+bool query_wait(struct request *request);
 
 /* reply.c */
 bool reply(struct request *request, unsigned status, const char *media_type, struct MHD_Response *response);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "formats/export.h"
-#include "sim/results.h"
+#include "sim/manifest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,21 +14,33 @@ enum { STREAM_PIECE = 64 * KIB };
 struct stored {
     enum job_state state;
     const char *directory;
-    cJSON *arrays; /* the manifest's, or none until the job is done */
+    cJSON *arrays; /* the manifest's, with the shapes that they have so far */
 };
 
 static bool find_results(struct request *request, struct stored *stored)
 {
-    struct job_view job;
-    if (!queue_get(request->queue, &request->arena, request->id, false, &job, &request->error))
-        return false;
-    stored->state = job.record.state;
-    stored->directory = queue_job_directory(request->queue, &request->arena, request->id);
-    if (stored->state == JOB_DONE)
-        stored->arrays = json_get(results_read_manifest(&request->arena, stored->directory, &request->error), "arrays");
-    else
-        stored->arrays = json_own(&request->arena, cJSON_CreateArray());
+    struct arena *arena = &request->arena;
+    stored->state = request->job.record.state;
+    stored->directory = queue_job_directory(request->queue, arena, request->id);
+    stored->arrays = json_get(stored->state == JOB_DONE ? manifest_read(arena, stored->directory, &request->error)
+                                                        : manifest_read_so_far(arena, stored->directory),
+                              "arrays");
     return stored->arrays != NULL;
+}
+
+static const cJSON *array_named(const struct stored *stored, const char *name)
+{
+    const cJSON *array = stored->arrays->child;
+    while (array && strcmp(json_get_string(array, "name", ""), name) != 0)
+        array = array->next;
+    return array;
+}
+
+static struct array_view *open_array(struct request *request, const struct stored *stored, const char *name)
+{
+    struct array array = array_described(array_named(stored, name));
+    return array_view_open(&request->arena, array_path(&request->arena, stored->directory, name),
+                           array.layout.rank > 0 ? array.layout.shape[0] : ALL_ROWS, &request->error);
 }
 
 bool list_results(struct request *request)
@@ -58,33 +70,29 @@ static bool find_format(struct request *request, const char *extension, struct e
                 request->name, suggestion_text(&request->arena, &suggestion, "formats"));
 }
 
-static const cJSON *find_array(struct request *request, const struct stored *stored, const char *name)
+static bool fail_no_array(struct request *request, const struct stored *stored, const char *name)
 {
     struct suggestion suggestion = suggestion_start(&request->arena, name);
-    for (const cJSON *array = stored->arrays->child; array; array = array->next) {
-        if (strcmp(json_get_string(array, "name", ""), name) == 0)
-            return array;
+    for (const cJSON *array = stored->arrays->child; array; array = array->next)
         suggestion_offer(&suggestion, json_get_string(array, "name", ""));
-    }
-    if (stored->state != JOB_DONE)
-        error_set(&request->error, ERROR_CONFLICT, NULL,
-                  "Job %" PRId64 " is %s, and only a job that is done has results.", request->id,
-                  job_state_names[stored->state]);
-    else
-        error_set(&request->error, ERROR_NOT_FOUND, NULL, "The job has no array \"%.80s\". %s", name,
-                  suggestion_text(&request->arena, &suggestion, "arrays"));
-    return NULL;
+    const char *hint = stored->arrays->child ? suggestion_text(&request->arena, &suggestion, "arrays") : "It has none.";
+    if (stored->state == JOB_DONE)
+        return fail(&request->error, ERROR_NOT_FOUND, "The job has no array \"%.80s\". %s", name, hint);
+    return fail(&request->error, ERROR_CONFLICT, "Job %" PRId64 " is %s, and has no array \"%.80s\" so far. %s",
+                request->id, job_state_names[stored->state], name, hint);
 }
 
 /* Picks along the axes that the query names, and opens the coordinates of the others. */
-static bool slice(struct request *request, const char *directory, const char *const *axes, struct exporter *exporter)
+static bool slice(struct request *request, const struct stored *stored, const char *const *axes,
+                  struct exporter *exporter)
 {
-    struct arena *arena = &request->arena;
     struct array_view *view = exporter->view;
     int kept = 0;
     for (const char *const *axis = axes; *axis && kept < view->layout.rank; axis++) {
         int64_t length = view->layout.shape[kept];
         int64_t index = 0;
+        if (length == 0 && query_value(request, *axis))
+            return fail(&request->error, ERROR_CONFLICT, "Nothing has been stored along %s so far.", *axis);
         if (!query_integer(request, *axis, -length, length - 1, &index))
             return false;
         if (query_value(request, *axis)) {
@@ -95,7 +103,7 @@ static bool slice(struct request *request, const char *directory, const char *co
         remaining->name = *axis;
         if (strcmp(*axis, exporter->name) == 0)
             continue;
-        remaining->coordinates = array_view_open(arena, results_array_path(arena, directory, *axis), &request->error);
+        remaining->coordinates = open_array(request, stored, *axis);
         if (!remaining->coordinates)
             return false;
     }
@@ -119,7 +127,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     return count > 0 ? (ssize_t)count : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-static bool reply_array(struct request *request, const char *directory, const cJSON *array, struct stream *stream)
+static bool reply_array(struct request *request, const struct stored *stored, const cJSON *array, struct stream *stream)
 {
     struct exporter *exporter = &stream->exporter;
     const char *axes[ARRAY_MOST_AXES + 1] = {0};
@@ -129,13 +137,14 @@ static bool reply_array(struct request *request, const char *directory, const cJ
     if (!query_check_names(request, axes))
         return false;
 
-    const char *path = results_array_path(&request->arena, directory, exporter->name);
     exporter->unit = json_get_string(array, "unit", "");
-    exporter->view = array_view_open(&request->arena, path, &request->error);
-    if (!exporter->view || !slice(request, directory, axes, exporter))
+    exporter->view = open_array(request, stored, exporter->name);
+    if (!exporter->view || !slice(request, stored, axes, exporter))
         return false;
-    if (request->query.count == 0 && strcmp(exporter->format->extension, "npy") == 0)
-        return reply_file(request, exporter->format->media_type, path);
+    /* The file of an unfinished array has the header of the whole. */
+    if (stored->state == JOB_DONE && request->query.count == 0 && strcmp(exporter->format->extension, "npy") == 0)
+        return reply_file(request, exporter->format->media_type,
+                          array_path(&request->arena, stored->directory, exporter->name));
     stream->unsent = buffer_new(&request->arena, BUFFER_NO_CEILING);
     return reply(request, MHD_HTTP_OK, exporter->format->media_type,
                  MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_PIECE, read_stream, stream, NULL));
@@ -149,6 +158,7 @@ bool get_array(struct request *request)
     struct stored stored;
     if (!find_results(request, &stored) || !find_format(request, extension ? extension : "", &stream->exporter))
         return false;
-    const cJSON *array = find_array(request, &stored, stream->exporter.name);
-    return array && reply_array(request, stored.directory, array, stream);
+    const cJSON *array = array_named(&stored, stream->exporter.name);
+    return array ? reply_array(request, &stored, array, stream)
+                 : fail_no_array(request, &stored, stream->exporter.name);
 }

@@ -6,21 +6,33 @@
 
 static const char *const none[] = {NULL};
 static const char *const of_submit[] = {"wait", "dry_run", NULL};
-static const char *const of_list[] = {"state", "type", "owner", "tag", "name", "limit", "before", NULL};
-static const char *const of_get[] = {"wait", NULL};
+static const char *const filters[] = {"state", "type", "owner", "tag", "name", "limit", "before", NULL};
+static const char *const only_wait[] = {"wait", NULL};
 
-static const struct route routes[] = {
-    {"POST", "/v1/jobs", submit_job, of_submit, .takes_job = true},
-    {"GET", "/v1/jobs", list_jobs, of_list},
-    {"GET", "/v1/jobs/{id}", get_job, of_get},
-    {"DELETE", "/v1/jobs/{id}", delete_job, none},
-    {"POST", "/v1/jobs/{id}/cancel", cancel_job, none},
-    {"GET", "/v1/jobs/{id}/log", get_log, none},
-    {"GET", "/v1/jobs/{id}/files/{name}", get_file, none},
-    {"GET", "/v1/jobs/{id}/results", list_results, none},
-    {"GET", "/v1/jobs/{id}/results/{name}", get_array, NULL},
-    {"GET", "/v1/status", get_status, none},
-    {"GET", "/healthz", get_health, none},
+const struct route routes[] = {
+    {"POST", "/v1/jobs", FOR_USERS, submit_job, of_submit, BODY_JOB},
+    {"GET", "/v1/jobs", FOR_USERS, list_jobs, filters},
+    {"DELETE", "/v1/jobs", FOR_USERS, delete_jobs, filters},
+    {"POST", "/v1/jobs/cancel", FOR_USERS, cancel_jobs, filters},
+    {"GET", "/v1/jobs/{id}", FOR_USERS, get_job, only_wait},
+    {"PATCH", "/v1/jobs/{id}", FOR_OWNER, patch_job, none, BODY_JSON},
+    {"DELETE", "/v1/jobs/{id}", FOR_OWNER, delete_job, none},
+    {"POST", "/v1/jobs/{id}/cancel", FOR_OWNER, cancel_job, none},
+    {"POST", "/v1/jobs/{id}/pause", FOR_OWNER, pause_job, none},
+    {"POST", "/v1/jobs/{id}/resume", FOR_OWNER, resume_job, none},
+    {"GET", "/v1/jobs/{id}/log", FOR_READERS, get_log, none},
+    {"GET", "/v1/jobs/{id}/files/{name}", FOR_READERS, get_file, none},
+    {"GET", "/v1/jobs/{id}/results", FOR_READERS, list_results, none},
+    {"GET", "/v1/jobs/{id}/results/{name}", FOR_READERS, get_array, NULL},
+    {"GET", "/v1/events", FOR_USERS, get_events, none},
+    {"GET", "/v1/status", FOR_USERS, get_status, none},
+    {"GET", "/v1/me", FOR_USERS, get_me, none},
+    {"GET", "/v1/usage", FOR_USERS, get_usage, none},
+    {"PUT", "/v1/drain", FOR_ADMINS, drain, only_wait},
+    {"DELETE", "/v1/drain", FOR_ADMINS, open_up, none},
+    {"GET", "/metrics", FOR_USERS, get_metrics, none},
+    {"GET", "/healthz", FOR_ANYONE, get_health, none},
+    {0},
 };
 
 /* The path comes decoded but not normalised. A name never holds a slash, so it cannot lead to another directory. */
@@ -51,29 +63,36 @@ const char *route_methods(struct arena *arena, const char *path)
     struct buffer *methods = buffer_new(arena, BUFFER_NO_CEILING);
     int64_t id = 0;
     const char *name = NULL;
-    for (size_t i = 0; i < COUNT_OF(routes); i++)
-        if (matches(routes[i].path, path, &id, &name))
-            buffer_printf(methods, "%s%s", methods->length ? ", " : "", routes[i].method);
+    for (const struct route *route = routes; route->path; route++)
+        if (matches(route->path, path, &id, &name))
+            buffer_printf(methods, "%s%s", methods->length ? ", " : "", route->method);
     return methods->data;
+}
+
+static bool fail_no_route(struct request *request, const char *method, const char *path)
+{
+    const char *methods = route_methods(&request->arena, path);
+    if (*methods)
+        return fail(&request->error, ERROR_WRONG_METHOD, "%.80s takes %s, not %.20s.", path, methods, method);
+    struct suggestion suggestion = suggestion_start(&request->arena, path);
+    for (const struct route *route = routes; route->path; route++)
+        if (route == routes || strcmp(route->path, route[-1].path) != 0)
+            suggestion_offer(&suggestion, route->path);
+    return fail(&request->error, ERROR_NOT_FOUND, "There is nothing at %.80s. %s", path,
+                suggestion_text(&request->arena, &suggestion, "routes"));
 }
 
 bool route_request(struct request *request, const char *method, const char *path)
 {
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
-    struct suggestion suggestion = suggestion_start(&request->arena, path);
-    for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        const struct route *route = &routes[i];
-        if (strcmp(route->method, wanted) == 0 && matches(route->path, path, &request->id, &request->name)) {
+    for (const struct route *route = routes; route->path && !request->route; route++)
+        if (strcmp(route->method, wanted) == 0 && matches(route->path, path, &request->id, &request->name))
             request->route = route;
-            return query_collect(request) && (!route->parameters || query_check_names(request, route->parameters));
-        }
-    }
-    const char *methods = route_methods(&request->arena, path);
-    if (*methods)
-        return fail(&request->error, ERROR_WRONG_METHOD, "%.80s takes %s, not %.20s.", path, methods, method);
-    for (size_t i = 0; i < COUNT_OF(routes); i++)
-        if (i == 0 || strcmp(routes[i].path, routes[i - 1].path) != 0)
-            suggestion_offer(&suggestion, routes[i].path);
-    return fail(&request->error, ERROR_NOT_FOUND, "There is nothing at %.80s. %s", path,
-                suggestion_text(&request->arena, &suggestion, "routes"));
+    if (!access_identify(request))
+        return false;
+    if (!request->route)
+        return fail_no_route(request, method, path);
+    return query_collect(request) &&
+           (!request->route->parameters || query_check_names(request, request->route->parameters)) &&
+           access_authorize(request);
 }

@@ -2,13 +2,11 @@
  * take a response only at the first and the last, so a body that goes wrong half way is read on and dropped. */
 #include "api/request.h"
 
+#include "api/tls.h"
 #include "base/files.h"
-#include "base/text.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { IDLE_SECONDS = 120, CONNECTION_BYTES = 256 * KIB };
 
@@ -17,21 +15,18 @@ struct server {
     int socket;
     const char *url;
     struct queue *queue;
+    struct tls tls;
     struct MHD_Daemon *daemon;
+    _Atomic int64_t responses[STATUS_CLASSES];
 };
 
-union address {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
-
-static enum MHD_Result send_reply(struct request *request, bool ok, const char *path)
+static enum MHD_Result send_reply(struct server *server, struct request *request, bool ok, const char *path)
 {
     if (!ok)
         reply_problem(request);
     if (!ok && request->error.kind == ERROR_WRONG_METHOD)
         reply_header(request, "Allow", route_methods(&request->arena, path));
+    server->responses[request->status / 100]++;
     enum MHD_Result result = MHD_queue_response(request->connection, request->status, request->response);
     MHD_destroy_response(request->response);
     return result;
@@ -45,10 +40,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct request *request = *state;
     if (!request) {
         request = *state = must_have(calloc(1, sizeof *request));
-        *request = (struct request){.connection = connection, .queue = server->queue, .settings = &server->settings};
-        bool ok = access_check(request) && route_request(request, method, path) &&
-                  (!request->route->takes_job || upload_begin(request));
-        return ok ? MHD_YES : send_reply(request, false, path);
+        *request = (struct request){.connection = connection,
+                                    .queue = server->queue,
+                                    .settings = &server->settings,
+                                    .responses = server->responses};
+        bool ok = route_request(request, method, path) && (request->route->body == BODY_NONE || upload_begin(request));
+        return ok ? MHD_YES : send_reply(server, request, false, path);
     }
     if (*body_bytes > 0) {
         if (request->upload && !request->failed)
@@ -56,7 +53,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         *body_bytes = 0;
         return MHD_YES;
     }
-    return send_reply(request, !request->failed && request->route->handle(request), path);
+    return send_reply(server, request, !request->failed && request->route->handle(request), path);
 }
 
 /* Called however a request ends, which is what clears an abandoned upload away. */
@@ -70,51 +67,57 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     *state = NULL;
 }
 
-/* No name is looked up: what is bound must be known to be loopback. */
-static bool read_address(struct arena *arena, const char *listen, union address *address, const char **host,
-                         struct error *error)
+static bool has_users(struct queue *queue, struct arena *arena, bool *found, struct error *error)
 {
-    char *name = arena_copy(arena, listen);
-    char *colon = strrchr(name, ':');
-    int64_t port = 0;
-    if (!colon || !text_to_integer(colon + 1, &port) || port < 0 || port > UINT16_MAX)
-        return fail(error, ERROR_INVALID, "--listen is \"%s\", but it must be HOST:PORT, such as 127.0.0.1:8470.",
-                    listen);
-    *colon = '\0';
-    *host = strcmp(name, "localhost") == 0 ? "127.0.0.1" : name;
-    if (strcmp(name, "[::1]") == 0) {
-        address->v6 = (struct sockaddr_in6){AF_INET6, htons((uint16_t)port), .sin6_addr = in6addr_loopback};
-        return true;
-    }
-    address->v4 = (struct sockaddr_in){AF_INET, htons((uint16_t)port)};
-    if (!read_loopback_address(*host, &address->v4.sin_addr))
-        return fail(error, ERROR_INVALID,
-                    "simqd has no users or passwords, so it listens only on loopback, and not on "
-                    "\"%s\". Use 127.0.0.1, and reach it from elsewhere with: ssh -L 8470:127.0.0.1:8470 BOX",
-                    name);
+    size_t count = 0;
+    const struct user *users = queue_list_users(queue, arena, &count, error);
+    for (size_t i = 0; users && i < count; i++)
+        *found |= users[i].has_token;
+    return users != NULL;
+}
+
+static bool check_may_face_network(const struct server *server, struct arena *arena, struct error *error)
+{
+    bool found = false;
+    if (!has_users(server->queue, arena, &found, error))
+        return false;
+    if (!found)
+        return fail(
+            error, ERROR_INVALID,
+            "There are no users, so simqd listens only on loopback, and not on %s. Add one with: simqd user add "
+            "NAME --admin --data %s. Or stay on 127.0.0.1, and use: ssh -L 8470:127.0.0.1:8470 BOX",
+            server->settings.listen, queue_settings_of(server->queue)->data);
+    return server->tls.key || server->settings.insecure ||
+           fail(error, ERROR_INVALID,
+                "On %s, tokens would cross the network in the clear. Give --tls-cert and --tls-key, or --insecure if "
+                "something else encrypts the way here.",
+                server->settings.listen);
+}
+
+static bool take_port(struct server *server, struct arena *arena, struct address *address, struct error *error)
+{
+    server->socket = file_own(arena, socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    if (server->socket < 0 || setsockopt(server->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(server->socket, &address->any, address->size) != 0 || listen(server->socket, SOMAXCONN) != 0 ||
+        getsockname(server->socket, &address->any, &address->size) != 0)
+        return fail_errno(error, "Cannot listen on %s", server->settings.listen);
+    server->url = arena_printf(arena, "%s://%s:%d", scheme_of(&server->settings), address->host, address_port(address));
     return true;
 }
 
-struct server *server_bind(struct arena *arena, const struct server_settings *settings, struct error *error)
+struct server *server_bind(struct arena *arena, const struct server_settings *settings, struct queue *queue,
+                           struct error *error)
 {
-    union address address = {0};
-    const char *host = NULL;
-    if (!read_address(arena, settings->listen, &address, &host, error))
-        return NULL;
-
     struct server *server = arena_alloc(arena, sizeof *server);
     server->settings = *settings;
-    server->socket = file_own(arena, socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    socklen_t size = address.any.sa_family == AF_INET ? sizeof address.v4 : sizeof address.v6;
-    if (server->socket < 0 || setsockopt(server->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(server->socket, &address.any, size) != 0 || listen(server->socket, SOMAXCONN) != 0 ||
-        getsockname(server->socket, &address.any, &size) != 0) {
-        error_set_errno(error, "Cannot listen on %s", settings->listen);
-        return NULL;
-    }
-    int port = ntohs(address.any.sa_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
-    server->url = arena_printf(arena, "http://%s:%d", host, port);
-    return server;
+    server->queue = queue;
+    struct address address;
+    bool wants_tls = settings->tls_cert || settings->tls_key;
+    bool ok = address_read(arena, settings->listen, &address, error) &&
+              (!wants_tls || tls_load(&server->tls, arena, settings->tls_cert, settings->tls_key, error)) &&
+              (address_is_loopback(&address) || check_may_face_network(server, arena, error)) &&
+              take_port(server, arena, &address, error);
+    return ok ? server : NULL;
 }
 
 /* Stopping waits for every handler, so those that wait for a job are woken first. */
@@ -125,15 +128,24 @@ static void stop_server(void *thing)
     MHD_stop_daemon(server->daemon);
 }
 
-bool server_start(struct server *server, struct arena *arena, struct queue *queue, struct error *error)
+bool server_start(struct server *server, struct arena *arena, struct error *error)
 {
-    server->queue = queue;
-    /* A copy of the socket, because the library closes the one that it is given. */
-    server->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, server,
-        MHD_OPTION_LISTEN_SOCKET, fcntl(server->socket, F_DUPFD_CLOEXEC, 0), MHD_OPTION_NOTIFY_COMPLETED, on_completed,
-        NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES, MHD_OPTION_END);
+    struct MHD_OptionItem options[] = {
+        /* A copy of the socket, because the library closes the one that it is given. */
+        {MHD_OPTION_LISTEN_SOCKET, fcntl(server->socket, F_DUPFD_CLOEXEC, 0)},
+        {MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS},
+        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES},
+        /* Without TLS the list ends here. */
+        {server->tls.key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)server->tls.key},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)server->tls.certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+        {MHD_OPTION_END},
+    };
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    server->daemon =
+        MHD_start_daemon(server->tls.key ? flags | MHD_USE_TLS : flags, 0, NULL, NULL, on_request, server,
+                         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (!server->daemon)
         return fail_errno(error, "Cannot start the HTTP server");
     arena_defer(arena, stop_server, server);

@@ -1,4 +1,4 @@
-/* /v1/status and /healthz */
+/* /v1/status, /v1/drain and /healthz */
 #include "api/handlers.h"
 
 #include "formats/structure.h"
@@ -15,9 +15,26 @@ bool get_status(struct request *request)
     json_set_number(limits, "wait_seconds", LONGEST_WAIT);
     json_set_number(limits, "listed_jobs", MOST_LISTED);
     json_set_number(limits, "connections", MOST_CONNECTIONS);
+    json_set_number(limits, "waiting_requests", MOST_WATCHERS);
+    json_set_number(limits, "waiting_requests_of_a_user", MOST_WATCHERS_OF_A_USER);
     json_set_number(limits, "atoms", STRUCTURE_MOST_ATOMS);
     json_set_number(limits, "range_values", RANGE_MOST_VALUES);
-    return queue_status(request->queue, status, &request->error) && reply_json(request, MHD_HTTP_OK, status);
+    queue_status(request->queue, status);
+    return reply_json(request, MHD_HTTP_OK, status);
+}
+
+bool drain(struct request *request)
+{
+    if (!query_wait(request) || !queue_drain(request->queue, true, &request->error))
+        return false;
+    if (request->watcher)
+        watcher_await_rest(request->watcher, request->wait_seconds, request_socket(request));
+    return access_still_holds(request) && get_status(request);
+}
+
+bool open_up(struct request *request)
+{
+    return queue_drain(request->queue, false, &request->error) && get_status(request);
 }
 
 bool get_health(struct request *request)

@@ -2,6 +2,7 @@
  * memory, and files go straight to a staged directory. */
 #include "api/request.h"
 
+#include "api/body_hash.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "sim/directory.h"
@@ -12,7 +13,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { FORM_BUFFER_BYTES = 64 * KIB, LONGEST_BOUNDARY = 70 };
+enum { FORM_BUFFER_BYTES = 64 * KIB, LONGEST_BOUNDARY = 70, LONGEST_IDEMPOTENCY_KEY = 255 };
 
 #define HOW_TO_SEND "Send it like this: curl -F job=@job.json -F file=@atoms.xyz"
 
@@ -26,6 +27,7 @@ struct upload {
     const char *file_name; /* of the part that is coming in */
     int file;
     bool file_is_empty;
+    struct body_hash *hash; /* NULL without an Idempotency-Key */
 };
 
 static bool check_size(struct request *request, int64_t bytes)
@@ -70,6 +72,7 @@ static bool begin_file(struct request *request, const char *name)
         return fail_errno(error, "Cannot store %s", name);
     upload->file_name = arena_copy(&request->arena, name);
     upload->file_is_empty = true;
+    body_hash_begin_part(upload->hash, name);
     return true;
 }
 
@@ -95,6 +98,7 @@ static bool take_part(struct request *request, const char *key, const char *name
     if (!goes_on && !begin_file(request, name))
         return false;
     upload->file_is_empty &= size == 0;
+    body_hash_add(upload->hash, data, size);
     return file_write_all(upload->file, data, size) || fail_errno(&request->error, "Cannot store %s", name);
 }
 
@@ -134,6 +138,15 @@ static bool has_sound_boundary(const char *media_type)
     return length >= 2 && length <= LONGEST_BOUNDARY && strcmp(boundary + quoted + length, quoted ? "\"" : "") == 0;
 }
 
+static bool check_key(struct request *request)
+{
+    const char *key = request_header(request, "Idempotency-Key");
+    request->upload->hash = key ? body_hash_new(&request->arena) : NULL;
+    return !key || (*key && strlen(key) <= LONGEST_IDEMPOTENCY_KEY) ||
+           fail(&request->error, ERROR_MALFORMED, "An Idempotency-Key has 1 to %d bytes. A UUID will do.",
+                LONGEST_IDEMPOTENCY_KEY);
+}
+
 bool upload_begin(struct request *request)
 {
     static const char multipart[] = "multipart/form-data";
@@ -142,7 +155,10 @@ bool upload_begin(struct request *request)
     arena_defer(&request->arena, abandon, upload);
 
     const char *media_type = request_header(request, "Content-Type");
-    if (media_type && strncasecmp(media_type, multipart, strlen(multipart)) == 0) {
+    bool takes_job = request->route->body == BODY_JOB;
+    if (takes_job && !check_key(request))
+        return false;
+    if (takes_job && media_type && strncasecmp(media_type, multipart, strlen(multipart)) == 0) {
         if (has_sound_boundary(media_type))
             upload->form = MHD_create_post_processor(request->connection, FORM_BUFFER_BYTES, on_part, request);
         if (!upload->form)
@@ -171,7 +187,7 @@ bool upload_add(struct request *request, const char *bytes, size_t count)
     return check_size(request, upload->received);
 }
 
-bool upload_end(struct request *request, struct submission *submission)
+bool upload_end_job(struct request *request, struct submission *submission)
 {
     struct upload *upload = request->upload;
     bool is_form = upload->form != NULL;
@@ -182,7 +198,21 @@ bool upload_end(struct request *request, struct submission *submission)
     if (upload->job->length == 0)
         return fail(&request->error, ERROR_MALFORMED,
                     "The job is empty, and so not JSON. Send one: curl --json @job.json");
-    *submission = (struct submission){.arena = &request->arena, .owner = request->user, .staged = upload->staged};
+    *submission = (struct submission){.arena = &request->arena, .owner = &request->user, .staged = upload->staged};
+    /* No file can have the empty name. */
+    body_hash_begin_part(upload->hash, "");
+    body_hash_add(upload->hash, upload->job->data, upload->job->length);
+    if (upload->hash)
+        submission->idempotency =
+            (struct idempotency){request_header(request, "Idempotency-Key"), body_hash_end(upload->hash)};
     submission->spec = json_parse(&request->arena, upload->job, &request->error);
     return submission->spec != NULL;
+}
+
+cJSON *upload_end_json(struct request *request)
+{
+    if (request->upload->job->length > 0)
+        return json_parse(&request->arena, request->upload->job, &request->error);
+    error_set(&request->error, ERROR_MALFORMED, NULL, "The body is empty. Send JSON: curl --json '{\"priority\": 5}'");
+    return NULL;
 }

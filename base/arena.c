@@ -42,7 +42,7 @@ void *arena_array(struct arena *arena, size_t count, size_t size, struct error *
 {
     void *memory = calloc(GREATER(count, 1), size);
     if (!memory) {
-        error_set(error, ERROR_SYSTEM, NULL, "There is not enough memory for %zu items of %zu bytes.", count, size);
+        error_set(error, ERROR_NO_MEMORY, NULL, "There is not enough memory for %zu items of %zu bytes.", count, size);
         return NULL;
     }
     return adopt(arena, memory);

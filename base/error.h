@@ -10,13 +10,17 @@
 enum error_kind {
     ERROR_INVALID,   /* a job that cannot run */
     ERROR_MALFORMED, /* a request that cannot be understood */
+    ERROR_UNKNOWN_USER,
     ERROR_FORBIDDEN,
     ERROR_NOT_FOUND,
     ERROR_WRONG_METHOD,
     ERROR_CONFLICT, /* the job's state forbids it */
     ERROR_TOO_LARGE,
+    ERROR_OVER_QUOTA,
     ERROR_NO_SPACE,
-    ERROR_SYSTEM, /* not the user's doing */
+    ERROR_NO_MEMORY,
+    ERROR_CLOSING, /* the daemon is */
+    ERROR_SYSTEM,  /* not the user's doing */
     ERROR_KINDS,
 };
 

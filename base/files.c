@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
+#include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,6 +18,30 @@ enum { OPEN_DIRECTORIES = 8, READ_PIECE = 64 * KIB };
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool path_is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+int64_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : -1;
+}
+
+int64_t tree_size(const char *path)
+{
+    int64_t bytes = 0;
+    FTS *walk = must_have(fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
+    for (const FTSENT *entry; (entry = fts_read(walk));)
+        bytes += entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0;
+    fts_close(walk);
+    return bytes;
 }
 
 static void close_owned(void *descriptor)
@@ -30,6 +57,11 @@ int file_own(struct arena *arena, int descriptor)
         arena_defer(arena, close_owned, owned);
     }
     return descriptor;
+}
+
+bool descriptor_await(int descriptor, double seconds)
+{
+    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){descriptor, POLLIN}, 1, (int)ceil(1000 * seconds))) > 0;
 }
 
 static bool read_to_end(int descriptor, struct buffer *content)
@@ -84,7 +116,7 @@ bool file_read_at(int descriptor, void *bytes, size_t count, int64_t offset)
 bool file_replace(const char *path, const char *text, struct error *error)
 {
     struct arena arena = {0};
-    const char *draft = arena_printf(&arena, "%s.draft", path);
+    const char *draft = arena_printf(&arena, "%s" DRAFT_SUFFIX, path);
     int descriptor = file_own(&arena, open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     bool ok = descriptor >= 0 && file_write_all(descriptor, text, strlen(text)) && file_write_all(descriptor, "\n", 1);
     ok = ok ? path_rename(draft, path, error) : fail_errno(error, "Cannot write %s", path);
@@ -127,6 +159,14 @@ bool path_sync(const char *path, struct error *error)
     return with_open_path(path, fsync) == 0 || fail_errno(error, "Cannot sync %s", path);
 }
 
+bool path_sync_name(const char *path, struct error *error)
+{
+    struct arena arena = {0};
+    bool ok = path_sync(dirname(arena_copy(&arena, path)), error);
+    arena_release(&arena);
+    return ok;
+}
+
 static int start_writing(int descriptor)
 {
     sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* only a hint: fsync reports what matters */
@@ -149,11 +189,7 @@ bool tree_sync(const char *path, struct error *error)
     if (nftw(path, start_writing_entry, OPEN_DIRECTORIES, FTW_PHYS) != 0 ||
         nftw(path, sync_entry, OPEN_DIRECTORIES, FTW_PHYS | FTW_DEPTH) != 0)
         return fail_errno(error, "Cannot sync %s", path);
-
-    struct arena arena = {0};
-    bool ok = path_sync(arena_printf(&arena, "%s/..", path), error);
-    arena_release(&arena);
-    return ok;
+    return path_sync_name(path, error);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)

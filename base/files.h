@@ -5,7 +5,17 @@
 
 #include <stdint.h>
 
+/* Added to a file's name while it is being written. */
+#define DRAFT_SUFFIX ".draft"
+
 bool file_exists(const char *path);
+bool path_is_same_file(const char *a, const char *b);
+
+/* -1 if it is not there. */
+int64_t file_size(const char *path);
+
+/* Of all the files in a directory and below it. */
+int64_t tree_size(const char *path);
 
 /* Adds the file's content to `content`, within that buffer's ceiling. */
 bool file_read(const char *path, struct buffer *content, struct error *error);
@@ -20,6 +30,9 @@ bool file_read_at(int descriptor, void *bytes, size_t count, int64_t offset);
 /* Has the arena close a descriptor. Passes it on, also if it is -1. */
 int file_own(struct arena *arena, int descriptor);
 
+/* True as soon as there is something to read, and false once the time is up. */
+bool descriptor_await(int descriptor, double seconds);
+
 /* Makes a directory and any missing parents, for the owner alone. */
 bool directory_make(const char *path, struct error *error);
 
@@ -27,6 +40,9 @@ bool path_rename(const char *from, const char *to, struct error *error);
 
 /* Syncs one file, or the names in one directory. */
 bool path_sync(const char *path, struct error *error);
+
+/* Syncs the directory that a path is in, and so whether that name exists. */
+bool path_sync_name(const char *path, struct error *error);
 
 /* Syncs a directory, all that is in it, and its own name in its parent. */
 bool tree_sync(const char *path, struct error *error);

@@ -51,6 +51,11 @@ void json_set_number(cJSON *object, const char *name, double number)
     json_set(object, name, cJSON_CreateNumber(number));
 }
 
+void json_set_flag(cJSON *object, const char *name, bool flag)
+{
+    json_set(object, name, cJSON_CreateBool(flag));
+}
+
 void json_set_string(cJSON *object, const char *name, const char *text)
 {
     json_set(object, name, text ? cJSON_CreateString(text) : cJSON_CreateNull());

@@ -31,6 +31,7 @@ double json_get_number(const cJSON *object, const char *name, double fallback);
 /* Adds a member or replaces it. The object takes `value` over. */
 void json_set(cJSON *object, const char *name, cJSON *value);
 void json_set_number(cJSON *object, const char *name, double number);
+void json_set_flag(cJSON *object, const char *name, bool flag);
 void json_set_string(cJSON *object, const char *name, const char *text); /* NULL gives null */
 void json_set_copy(cJSON *object, const char *name, const cJSON *value); /* likewise */
 void json_set_raw(cJSON *object, const char *name, const char *json);    /* likewise */

@@ -4,8 +4,9 @@
 
 #include "base/macros.h"
 
-/* To standard error, for the admin. */
+/* To standard error, for the admin. If that is systemd's journal, which has its own times, a priority goes in front. */
 void log_line(const char *format, ...) PRINTF_LIKE(1);
+void log_warning(const char *format, ...) PRINTF_LIKE(1);
 
 /* To the end of a file, such as a job's log. */
 void log_to_file(const char *path, const char *format, ...) PRINTF_LIKE(2);

@@ -3,6 +3,8 @@
 
 #include "base/files.h"
 
+#include <fftw3.h>
+#include <gnu/libc-version.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,17 +85,30 @@ static bool thin(struct device *device, const struct grid *grid, int64_t stride,
 
 static const struct device_ops cpu_ops = {allocate, clear, copy, copy, wait_for_nothing, evaluate, thin};
 
+/* The number after `label` in one of the kernel's text files, or `fallback`. */
+static double number_in(const char *path, const char *label, double fallback)
+{
+    struct arena arena = {0};
+    struct error ignored;
+    struct buffer *text = buffer_new(&arena, MIB);
+    const char *found = file_read(path, text, &ignored) ? strstr(text->data, label) : NULL;
+    double number = found ? strtod(found + strlen(label), NULL) : 0;
+    arena_release(&arena);
+    return number > 0 ? number : fallback;
+}
+
 /* In a container, the control group's limit is what counts. */
 static double usable_memory(void)
 {
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct arena arena = {0};
-    struct error ignored;
-    struct buffer *limit = buffer_new(&arena, MIB);
-    if (file_read("/sys/fs/cgroup/memory.max", limit, &ignored) && strtod(limit->data, NULL) > 0)
-        memory = fmin(memory, strtod(limit->data, NULL));
-    arena_release(&arena);
-    return MEMORY_SHARE * memory;
+    return MEMORY_SHARE * fmin(memory, number_in("/sys/fs/cgroup/memory.max", "", HUGE_VAL));
+}
+
+int64_t backend_memory_available(void)
+{
+    double kibibytes =
+        number_in("/proc/meminfo", "MemAvailable:", HUGE_VAL) + number_in("/proc/self/status", "RssAnon:", 0);
+    return (int64_t)fmin(usable_memory(), KIB * kibibytes);
 }
 
 bool backend_count(int *count, struct error *error)
@@ -107,6 +122,7 @@ bool backend_start(int index, int threads, struct backend *backend, struct error
     thread_count = threads > 0 ? threads : omp_get_max_threads();
     *backend = (struct backend){.machine.threads = thread_count, .memory = (int64_t)usable_memory()};
     snprintf(backend->model, sizeof backend->model, "%d thread%s", thread_count, thread_count == 1 ? "" : "s");
+    snprintf(backend->libraries, sizeof backend->libraries, "%s, glibc %s", fftw_version, gnu_get_libc_version());
     return true;
 }
 

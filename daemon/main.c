@@ -1,56 +1,11 @@
-/* simqd: opens the queue, serves HTTP, and waits for a signal to stop. */
-#include "base/log.h"
-#include "daemon/settings.h"
+/* simqd: the daemon, and the commands that look after its database. */
+#include "daemon/commands.h"
 
-#include <signal.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-
-static bool announce(struct arena *arena, struct queue *queue, const struct server *server, struct error *error)
-{
-    cJSON *status = json_new_object(arena);
-    if (!queue_status(queue, status, error))
-        return false;
-    printf("listening on %s, devices:", server_url(server));
-    for (const cJSON *device = json_get(status, "devices")->child; device; device = device->next) {
-        const char *model =
-            json_get_string(device, "problem", NULL) ? "NOT WORKING" : json_get_string(device, "model", "");
-        printf(" %s (%s)%s", json_get_string(device, "name", ""), model, device->next ? "," : "\n");
-    }
-    fflush(stdout);
-    return true;
-}
-
-/* Each connection, and each array that a job is writing, takes a descriptor. The workers inherit the limit. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
-static bool serve(struct arena *arena, const struct settings *settings, struct error *error)
-{
-    /* Blocked before any thread starts, so that only sigwait() sees them. */
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGINT);
-    sigaddset(&stopping, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    allow_many_files();
-
-    struct server *server = server_bind(arena, &settings->server, error);
-    struct queue *queue = server ? queue_open(arena, &settings->queue, error) : NULL;
-    if (!queue || !server_start(server, arena, queue, error) || !announce(arena, queue, server, error))
-        return false;
-    int received = 0;
-    sigwait(&stopping, &received);
-    log_line("Stopping. Jobs that are running will start again next time.");
-    return true;
-}
+#include <sys/stat.h>
 
 static bool has_flag(char **argv, const char *flag)
 {
@@ -59,10 +14,32 @@ static bool has_flag(char **argv, const char *flag)
     return *argv != NULL;
 }
 
+static void print_help(void)
+{
+    printf("usage: %-32s %s\n", "simqd [--SETTING VALUE]...", "run simulation jobs that are submitted over HTTP");
+    commands_print_help();
+    puts("\nSettings:");
+    settings_print_help();
+    puts("  --help, --version");
+}
+
+static bool run(struct arena *arena, int argc, char **argv, struct error *error)
+{
+    struct settings settings;
+    if (sodium_init() < 0)
+        return fail(error, ERROR_SYSTEM, "libsodium does not start.");
+    if (!settings_read(&settings, arena, argc, argv, error))
+        return false;
+    /* The data directory may be open to all, but what is in it is each user's own. */
+    umask(S_IRWXG | S_IRWXO);
+    bool is_command = settings.word_count > 0 || settings.has_admin_flag;
+    return is_command ? command_run(arena, &settings, error) : serve(arena, &settings, error);
+}
+
 int main(int argc, char **argv)
 {
     if (has_flag(argv, "--help") || has_flag(argv, "-h")) {
-        settings_print_help();
+        print_help();
         return EXIT_SUCCESS;
     }
     if (has_flag(argv, "--version")) {
@@ -71,8 +48,7 @@ int main(int argc, char **argv)
     }
     struct arena arena = {0};
     struct error error;
-    struct settings settings;
-    bool ok = settings_read(&settings, &arena, argc, argv, &error) && serve(&arena, &settings, &error);
+    bool ok = run(&arena, argc, argv, &error);
     if (!ok)
         fprintf(stderr, "simqd: %s\n", error.detail);
     arena_release(&arena);

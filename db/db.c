@@ -1,6 +1,8 @@
 #include "db/query.h"
 
-enum { MOST_STATEMENTS = 32, BUSY_MILLISECONDS = 5000 };
+#include <errno.h>
+
+enum { MOST_STATEMENTS = 64, BUSY_MILLISECONDS = 10000 };
 
 struct db {
     sqlite3 *connection;
@@ -10,34 +12,19 @@ struct db {
     } compiled[MOST_STATEMENTS];
 };
 
-/* Entry n takes user_version from n to n + 1. Once released, an entry never changes. */
-static const char *const migrations[] = {
-    "CREATE TABLE jobs ("
-    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
-    "  type TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, owner TEXT NOT NULL, priority INTEGER NOT NULL,"
-    "  target TEXT NOT NULL, is_short INTEGER NOT NULL, estimated_seconds REAL NOT NULL, memory INTEGER NOT NULL,"
-    "  state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'paused', 'done', 'failed', 'cancelled')),"
-    "  requested TEXT, device TEXT, deaths INTEGER NOT NULL, progress REAL NOT NULL,"
-    "  submitted INTEGER NOT NULL, started INTEGER NOT NULL, finished INTEGER NOT NULL, run_seconds REAL NOT NULL,"
-    "  warnings TEXT NOT NULL, error TEXT, summary TEXT);"
-    "CREATE INDEX jobs_by_state ON jobs (state);"
-    "CREATE INDEX jobs_in_line ON jobs (target, is_short, priority DESC, id) WHERE state = 'queued';"
-    /* Apart, because a spec can be megabytes and a change of state rewrites a whole row. */
-    "CREATE TABLE specs (id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, spec TEXT NOT NULL);"
-    "CREATE TABLE facts (name TEXT PRIMARY KEY, value INTEGER NOT NULL);",
-};
-
-static bool check(int status, struct error *error)
+static bool check(const struct db *db, int status, struct error *error)
 {
     if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE)
         return true;
-    return fail(error, status == SQLITE_FULL ? ERROR_NO_SPACE : ERROR_SYSTEM, "The database failed: %s.",
-                sqlite3_errstr(status));
+    int cause = status == SQLITE_IOERR || status == SQLITE_CANTOPEN ? sqlite3_system_errno(db->connection) : 0;
+    if (status == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
+        return fail(error, ERROR_NO_SPACE, "The disk that holds the database is full.");
+    return fail(error, ERROR_SYSTEM, "The database failed: %s.", sqlite3_errstr(status));
 }
 
-static bool execute(struct db *db, const char *sql, struct error *error)
+bool db_execute(struct db *db, const char *sql, struct error *error)
 {
-    return check(sqlite3_exec(db->connection, sql, NULL, NULL, NULL), error);
+    return check(db, sqlite3_exec(db->connection, sql, NULL, NULL, NULL), error);
 }
 
 struct query query_start(struct db *db, const char *sql)
@@ -76,6 +63,19 @@ void query_bind_text(struct query *query, const char *name, const char *value)
     query->status = index ? sqlite3_bind_text(query->statement, index, value, -1, NULL) : query->status;
 }
 
+void query_bind_bytes(struct query *query, const char *name, const void *bytes, size_t count)
+{
+    int index = parameter(query, name);
+    query->status = index ? sqlite3_bind_blob(query->statement, index, bytes, (int)count, NULL) : query->status;
+}
+
+struct query query_about_id(struct db *db, int64_t id, const char *sql)
+{
+    struct query query = query_start(db, sql);
+    query_bind_integer(&query, ":id", id);
+    return query;
+}
+
 bool query_step(struct query *query)
 {
     if (query->status == SQLITE_OK || query->status == SQLITE_ROW)
@@ -92,10 +92,10 @@ const char *query_text(const struct query *query, int column, struct arena *aren
 bool query_end(struct query *query, struct error *error)
 {
     if (!query->statement)
-        return check(query->status, error);
+        return check(query->db, query->status, error);
     int status = sqlite3_reset(query->statement);
     sqlite3_clear_bindings(query->statement);
-    return check(query->status, error) && check(status, error);
+    return check(query->db, query->status, error) && check(query->db, status, error);
 }
 
 bool query_run(struct query *query, int64_t *value, struct error *error)
@@ -106,14 +106,23 @@ bool query_run(struct query *query, int64_t *value, struct error *error)
     return query_end(query, error);
 }
 
+bool query_ids(struct query *query, struct arena *arena, struct ids *ids, struct error *error)
+{
+    struct buffer *found = buffer_new(arena, BUFFER_NO_CEILING);
+    while (query_step(query))
+        buffer_add(found, &(int64_t){sqlite3_column_int64(query->statement, 0)}, sizeof(int64_t));
+    *ids = (struct ids){found->length / sizeof(int64_t), (const int64_t *)found->data};
+    return query_end(query, error);
+}
+
 bool db_begin(struct db *db, struct error *error)
 {
-    return execute(db, "BEGIN IMMEDIATE", error);
+    return db_execute(db, "BEGIN IMMEDIATE", error);
 }
 
 bool db_end(struct db *db, bool ok, struct error *error)
 {
-    if (ok && execute(db, "COMMIT", error))
+    if (ok && db_execute(db, "COMMIT", error))
         return true;
     sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
     return false;
@@ -142,31 +151,20 @@ static void close_db(void *thing)
     sqlite3_close(db->connection);
 }
 
-static bool set_up(struct db *db, struct arena *arena, struct error *error)
+bool db_copy_to(struct db *db, const char *path, struct error *error)
 {
-    int64_t version = 0;
-    struct query query = query_start(db, "PRAGMA user_version");
-    if (!query_run(&query, &version, error))
-        return false;
-    if (version < 0 || version > (int64_t)COUNT_OF(migrations))
-        return fail(error, ERROR_SYSTEM,
-                    "It was made by a later version of simqd, and is left untouched. Use that version.");
-    if (!execute(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", error))
-        return false;
-    for (size_t i = (size_t)version; i < COUNT_OF(migrations); i++) {
-        const char *sql = arena_printf(arena, "%s PRAGMA user_version = %zu", migrations[i], i + 1);
-        if (!db_begin(db, error) || !db_end(db, execute(db, sql, error), error))
-            return false;
-    }
-    return true;
+    struct query query = query_start(db, "VACUUM INTO :path");
+    query_bind_text(&query, ":path", path);
+    return query_run(&query, NULL, error);
 }
 
-struct db *db_open(struct arena *arena, const char *path, struct error *error)
+struct db *db_open(struct arena *arena, const char *path, enum db_use use, struct error *error)
 {
+    int flags = use == DB_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     struct db *db = arena_alloc(arena, sizeof *db);
     arena_defer(arena, close_db, db);
-    if (check(sqlite3_open(path, &db->connection), error) &&
-        check(sqlite3_busy_timeout(db->connection, BUSY_MILLISECONDS), error) && set_up(db, arena, error))
+    if (check(db, sqlite3_open_v2(path, &db->connection, flags | SQLITE_OPEN_NOMUTEX, NULL), error) &&
+        check(db, sqlite3_busy_timeout(db->connection, BUSY_MILLISECONDS), error) && schema_set_up(db, use, error))
         return db;
     error_set(error, error->kind, NULL, "Cannot use %s. %s", path, error->detail);
     return NULL;

@@ -1,17 +1,31 @@
 #include "db/jobs.h"
 
-#include "base/json.h"
 #include "db/query.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const job_state_names[JOB_STATES] = {"queued", "running", "paused", "done", "failed", "cancelled"};
 
-/* In the order in which read_job() takes them. */
-#define COLUMNS                                                                                                  \
-    "type, name, tags, owner, priority, target, is_short, estimated_seconds, memory, state, requested, device, " \
-    "deaths, progress, submitted, started, finished, run_seconds, warnings, error, summary"
+/* The members of a struct job_record that are columns of the same name, but for `id` and `state`. */
+// clang-format off
+#define COLUMNS(INTEGER, REAL, TEXT)                                                                            \
+    INTEGER(owner_id) TEXT(type) TEXT(target) INTEGER(is_short) REAL(estimated_seconds) INTEGER(memory)         \
+    INTEGER(expected_bytes) TEXT(name) TEXT(tags) INTEGER(priority) INTEGER(admin_priority) REAL(time_limit)    \
+    INTEGER(shared) INTEGER(keep) TEXT(requested) TEXT(device) REAL(progress) REAL(saved_progress)              \
+    INTEGER(submitted) INTEGER(started) INTEGER(finished) REAL(run_seconds) INTEGER(stored_bytes) TEXT(warnings) \
+    TEXT(summary) TEXT(error) INTEGER(failed_for) INTEGER(blame) TEXT(lacked) INTEGER(setbacks) INTEGER(not_before)
+// clang-format on
+
+#define NAME(member) ", " #member
+#define PARAMETER(member) ", :" #member
+#define NAMES "state" COLUMNS(NAME, NAME, NAME)
+#define PARAMETERS ":state" COLUMNS(PARAMETER, PARAMETER, PARAMETER)
+
+#define SELECT_JOBS                                                   \
+    "SELECT id, (SELECT name FROM users WHERE users.id = owner_id), " \
+    "(SELECT min(needed) FROM needs WHERE job = jobs.id), " NAMES " FROM jobs "
 
 enum job_state job_state_named(const char *name)
 {
@@ -23,75 +37,32 @@ enum job_state job_state_named(const char *name)
 
 static void read_job(const struct query *query, struct arena *arena, struct job_record *job)
 {
-    sqlite3_stmt *row = query->statement;
     int column = 0;
-    job->id = sqlite3_column_int64(row, column++);
-    job->type = query_text(query, column++, arena);
-    job->name = query_text(query, column++, arena);
-    job->tags = query_text(query, column++, arena);
-    job->owner = query_text(query, column++, arena);
-    job->priority = sqlite3_column_int64(row, column++);
-    job->target = query_text(query, column++, arena);
-    job->is_short = sqlite3_column_int(row, column++);
-    job->estimated_seconds = sqlite3_column_double(row, column++);
-    job->memory = sqlite3_column_int64(row, column++);
+#define READ_INTEGER(member) job->member = sqlite3_column_int64(query->statement, column++);
+#define READ_REAL(member) job->member = sqlite3_column_double(query->statement, column++);
+#define READ_TEXT(member) job->member = query_text(query, column++, arena);
+    READ_INTEGER(id)
+    READ_TEXT(owner)
+    READ_INTEGER(awaits)
     job->state = job_state_named(query_text(query, column++, arena));
-    job->requested = query_text(query, column++, arena);
-    job->device = query_text(query, column++, arena);
-    job->deaths = sqlite3_column_int64(row, column++);
-    job->progress = sqlite3_column_double(row, column++);
-    job->submitted = sqlite3_column_int64(row, column++);
-    job->started = sqlite3_column_int64(row, column++);
-    job->finished = sqlite3_column_int64(row, column++);
-    job->run_seconds = sqlite3_column_double(row, column++);
-    job->warnings = query_text(query, column++, arena);
-    job->error = query_text(query, column++, arena);
-    job->summary = query_text(query, column, arena);
+    COLUMNS(READ_INTEGER, READ_REAL, READ_TEXT)
 }
 
-/* A statement in which each of a job's members is a parameter of the same name. */
+/* A statement in which each of a job's columns is a parameter of the same name. */
 static struct query query_about(struct db *db, const struct job_record *job, const char *sql)
 {
-    struct query query = query_start(db, sql);
-    query_bind_integer(&query, ":id", job->id);
-    query_bind_text(&query, ":type", job->type);
-    query_bind_text(&query, ":name", job->name);
-    query_bind_text(&query, ":tags", job->tags);
-    query_bind_text(&query, ":owner", job->owner);
-    query_bind_integer(&query, ":priority", job->priority);
-    query_bind_text(&query, ":target", job->target);
-    query_bind_integer(&query, ":is_short", job->is_short);
-    query_bind_real(&query, ":estimated_seconds", job->estimated_seconds);
-    query_bind_integer(&query, ":memory", job->memory);
+    struct query query = query_about_id(db, job->id, sql);
+#define BIND_INTEGER(member) query_bind_integer(&query, ":" #member, job->member);
+#define BIND_REAL(member) query_bind_real(&query, ":" #member, job->member);
+#define BIND_TEXT(member) query_bind_text(&query, ":" #member, job->member);
     query_bind_text(&query, ":state", job_state_names[job->state]);
-    query_bind_text(&query, ":requested", job->requested);
-    query_bind_text(&query, ":device", job->device);
-    query_bind_integer(&query, ":deaths", job->deaths);
-    query_bind_real(&query, ":progress", job->progress);
-    query_bind_integer(&query, ":submitted", job->submitted);
-    query_bind_integer(&query, ":started", job->started);
-    query_bind_integer(&query, ":finished", job->finished);
-    query_bind_real(&query, ":run_seconds", job->run_seconds);
-    query_bind_text(&query, ":warnings", job->warnings);
-    query_bind_text(&query, ":error", job->error);
-    query_bind_text(&query, ":summary", job->summary);
-    return query;
-}
-
-static struct query query_about_id(struct db *db, int64_t id, const char *sql)
-{
-    struct query query = query_start(db, sql);
-    query_bind_integer(&query, ":id", id);
+    COLUMNS(BIND_INTEGER, BIND_REAL, BIND_TEXT)
     return query;
 }
 
 bool db_insert_job(struct db *db, struct job_record *job, const char *spec, struct error *error)
 {
-    struct query query = query_about(
-        db, job,
-        "INSERT INTO jobs (" COLUMNS ") VALUES (:type, :name, :tags, :owner, :priority, :target, :is_short, "
-        ":estimated_seconds, :memory, :state, :requested, :device, :deaths, :progress, :submitted, :started, "
-        ":finished, :run_seconds, :warnings, :error, :summary) RETURNING id");
+    struct query query = query_about(db, job, "INSERT INTO jobs (" NAMES ") VALUES (" PARAMETERS ") RETURNING id");
     if (!query_run(&query, &job->id, error))
         return false;
     query = query_about_id(db, job->id, "INSERT INTO specs VALUES (:id, :spec)");
@@ -101,24 +72,48 @@ bool db_insert_job(struct db *db, struct job_record *job, const char *spec, stru
 
 bool db_update_job(struct db *db, const struct job_record *job, struct error *error)
 {
-    struct query query =
-        query_about(db, job,
-                    "UPDATE jobs SET state = :state, requested = :requested, device = :device, deaths = :deaths, "
-                    "progress = :progress, started = :started, finished = :finished, run_seconds = :run_seconds, "
-                    "warnings = :warnings, error = :error, summary = :summary WHERE id = :id");
+    struct query query = query_about(db, job, "UPDATE jobs SET (" NAMES ") = (" PARAMETERS ") WHERE id = :id");
+    return query_run(&query, NULL, error);
+}
+
+bool db_patch_spec(struct db *db, int64_t id, const char *changes, struct error *error)
+{
+    struct query query = query_about_id(db, id, "UPDATE specs SET spec = json_patch(spec, :changes) WHERE id = :id");
+    query_bind_text(&query, ":changes", changes);
     return query_run(&query, NULL, error);
 }
 
 bool db_delete_job(struct db *db, int64_t id, struct error *error)
 {
     struct query query = query_about_id(db, id, "DELETE FROM jobs WHERE id = :id");
+    if (!query_run(&query, NULL, error))
+        return false;
+    query = query_about_id(db, id, "INSERT INTO deleted VALUES (:id)");
     return query_run(&query, NULL, error);
+}
+
+bool db_list_deleted(struct db *db, struct arena *arena, struct ids *ids, struct error *error)
+{
+    struct query query = query_start(db, "SELECT id FROM deleted");
+    return query_ids(&query, arena, ids, error);
+}
+
+bool db_forget_deleted(struct db *db, int64_t id, struct error *error)
+{
+    struct query query = query_about_id(db, id, "DELETE FROM deleted WHERE id = :id");
+    return query_run(&query, NULL, error);
+}
+
+bool db_list_unmeasured(struct db *db, struct arena *arena, struct ids *ids, struct error *error)
+{
+    struct query query = query_start(db, "SELECT id FROM jobs WHERE stored_bytes < 0");
+    return query_ids(&query, arena, ids, error);
 }
 
 bool db_move_auto_jobs_to_cpu(struct db *db, struct error *error)
 {
     struct query query =
-        query_start(db, "UPDATE jobs SET target = 'cpu', is_short = 0 WHERE state = 'queued' AND "
+        query_start(db, "UPDATE jobs SET target = 'cpu', is_short = 0 WHERE state != 'done' AND "
                         "target = 'gpu' AND (SELECT spec ->> 'device' FROM specs WHERE specs.id = jobs.id) = 'auto'");
     return query_run(&query, NULL, error);
 }
@@ -134,14 +129,6 @@ bool db_reserve_ids(struct db *db, int64_t highest, struct error *error)
     return query_run(&raise, NULL, error);
 }
 
-static bool read_one(struct query *query, struct arena *arena, struct job_record *job, struct error *error)
-{
-    *job = (struct job_record){0};
-    if (query_step(query))
-        read_job(query, arena, job);
-    return query_end(query, error);
-}
-
 static bool fail_missing(int64_t id, struct error *error)
 {
     return fail(error, ERROR_NOT_FOUND, "There is no job %" PRId64 ". GET /v1/jobs lists those that there are.", id);
@@ -149,8 +136,11 @@ static bool fail_missing(int64_t id, struct error *error)
 
 bool db_get_job(struct db *db, struct arena *arena, int64_t id, struct job_record *job, struct error *error)
 {
-    struct query query = query_about_id(db, id, "SELECT id, " COLUMNS " FROM jobs WHERE id = :id");
-    return read_one(&query, arena, job, error) && (job->id != 0 || fail_missing(id, error));
+    struct query query = query_about_id(db, id, SELECT_JOBS "WHERE id = :id");
+    *job = (struct job_record){0};
+    if (query_step(&query))
+        read_job(&query, arena, job);
+    return query_end(&query, error) && (job->id != 0 || fail_missing(id, error));
 }
 
 const char *db_get_spec(struct db *db, struct arena *arena, int64_t id, struct error *error)
@@ -160,61 +150,70 @@ const char *db_get_spec(struct db *db, struct arena *arena, int64_t id, struct e
     return query_end(&query, error) && (spec || fail_missing(id, error)) ? spec : NULL;
 }
 
-static const char *states_as_json(struct arena *arena, unsigned states)
-{
-    cJSON *names = json_own(arena, cJSON_CreateArray());
-    for (enum job_state state = 0; state < JOB_STATES; state++)
-        if (states & 1U << state)
-            cJSON_AddItemToArray(names, cJSON_CreateString(job_state_names[state]));
-    return states ? json_text(arena, names) : NULL;
-}
+#define MATCHING                                                                                                       \
+    "id < :id AND (:type IS NULL OR type = :type) AND (:owner_id = 0 OR owner_id = :owner_id)"                         \
+    " AND (:owner IS NULL OR owner_id IN (SELECT id FROM users WHERE name = :owner))"                                  \
+    " AND (:tag IS NULL OR ((:viewer_id IN (0, owner_id) OR shared) AND :tag IN (SELECT value FROM json_each(tags))))" \
+    " AND (:name IS NULL OR instr(lower(name), lower(:name)) > 0)"                                                     \
+    " AND (:ended_by = 0 OR (NOT keep AND finished BETWEEN 1 AND :ended_by)) ORDER BY id DESC LIMIT :limit"
 
-bool db_list_jobs(struct db *db, struct arena *arena, const struct job_filter *filter, struct job_record *jobs,
-                  size_t *count, struct error *error)
+/* Adds the newest that match to `found`: those in one state, or in any if that is NULL. */
+static bool find_jobs(struct db *db, struct arena *arena, const struct job_filter *filter, const char *state,
+                      struct buffer *found, struct error *error)
 {
     struct query query =
         query_about_id(db, filter->before ? filter->before : INT64_MAX,
-                       "SELECT id, " COLUMNS " FROM jobs WHERE id < :id"
-                       " AND (:states IS NULL OR state IN (SELECT value FROM json_each(:states)))"
-                       " AND (:type IS NULL OR type = :type) AND (:owner IS NULL OR owner = :owner)"
-                       " AND (:tag IS NULL OR :tag IN (SELECT value FROM json_each(tags)))"
-                       " AND (:name IS NULL OR instr(lower(name), lower(:name)) > 0) ORDER BY id DESC LIMIT :limit");
-    query_bind_text(&query, ":states", states_as_json(arena, filter->states));
+                       state ? SELECT_JOBS "WHERE state = :state AND " MATCHING : SELECT_JOBS "WHERE " MATCHING);
+    query_bind_text(&query, ":state", state);
     query_bind_text(&query, ":type", filter->type);
+    query_bind_integer(&query, ":owner_id", filter->owner_id);
     query_bind_text(&query, ":owner", filter->owner);
     query_bind_text(&query, ":tag", filter->tag);
+    query_bind_integer(&query, ":viewer_id", filter->viewer_id);
     query_bind_text(&query, ":name", filter->name);
+    query_bind_integer(&query, ":ended_by", filter->unkept_ended_by);
     query_bind_integer(&query, ":limit", filter->limit);
-    for (*count = 0; query_step(&query); ++*count)
-        read_job(&query, arena, &jobs[*count]);
+    for (struct job_record job; query_step(&query); buffer_add(found, &job, sizeof job))
+        read_job(&query, arena, &job);
     return query_end(&query, error);
 }
 
-bool db_count_jobs(struct db *db, int64_t counts[JOB_STATES], struct error *error)
+static int newest_first(const void *a, const void *b)
 {
-    for (enum job_state state = 0; state < JOB_STATES; state++) {
-        struct query query = query_start(db, "SELECT count(*) FROM jobs WHERE state = :state");
-        query_bind_text(&query, ":state", job_state_names[state]);
-        if (!query_run(&query, &counts[state], error))
-            return false;
+    return ((const struct job_record *)a)->id > ((const struct job_record *)b)->id ? -1 : 1;
+}
+
+/* A search for each state walks that state's index, where one for several would walk every job. The transaction shows
+ * them all the same moment, so a job that is moving between two states is found once. */
+struct job_record *db_list_jobs(struct db *db, struct arena *arena, const struct job_filter *filter, size_t *count,
+                                struct error *error)
+{
+    struct buffer *found = buffer_new(arena, BUFFER_NO_CEILING);
+    if (!db_execute(db, "SAVEPOINT listing", error))
+        return NULL;
+    bool ok = filter->states || find_jobs(db, arena, filter, NULL, found, error);
+    for (enum job_state state = 0; ok && state < JOB_STATES; state++)
+        if (filter->states & 1U << state)
+            ok = find_jobs(db, arena, filter, job_state_names[state], found, error);
+    struct error ignored;
+    db_execute(db, "RELEASE listing", &ignored);
+
+    struct job_record *jobs = (struct job_record *)found->data;
+    qsort(jobs, found->length / sizeof *jobs, sizeof *jobs, newest_first);
+    *count = LESSER(found->length / sizeof *jobs, (size_t)filter->limit);
+    return ok ? jobs : NULL;
+}
+
+bool db_each_job(struct db *db, void (*visit)(void *context, const struct job_record *job), void *context,
+                 struct error *error)
+{
+    struct query query = query_start(db, SELECT_JOBS "ORDER BY id");
+    while (query_step(&query)) {
+        struct arena arena = {0};
+        struct job_record job;
+        read_job(&query, &arena, &job);
+        visit(context, &job);
+        arena_release(&arena);
     }
-    return true;
-}
-
-bool db_first_in_line(struct db *db, struct arena *arena, const struct job_record *like, struct job_record *job,
-                      struct error *error)
-{
-    struct query query = query_about(db, like,
-                                     "SELECT id, " COLUMNS
-                                     " FROM jobs WHERE state = 'queued' AND target = :target AND is_short = :is_short "
-                                     "AND memory <= :memory ORDER BY priority DESC, id LIMIT 1");
-    return read_one(&query, arena, job, error);
-}
-
-bool db_place_in_line(struct db *db, const struct job_record *job, int64_t *place, struct error *error)
-{
-    struct query query = query_about(db, job,
-                                     "SELECT count(*) FROM jobs WHERE state = 'queued' AND target = :target "
-                                     "AND (priority > :priority OR (priority = :priority AND id <= :id))");
-    return query_run(&query, place, error);
+    return query_end(&query, error);
 }

@@ -5,6 +5,12 @@
 
 enum job_state { JOB_QUEUED, JOB_RUNNING, JOB_PAUSED, JOB_DONE, JOB_FAILED, JOB_CANCELLED, JOB_STATES };
 
+/* Sets of states have a bit for each. */
+enum {
+    ANY_STATE = (1U << JOB_STATES) - 1,
+    ENDED_STATES = 1U << JOB_DONE | 1U << JOB_FAILED | 1U << JOB_CANCELLED,
+};
+
 extern const char *const job_state_names[JOB_STATES];
 
 /* JOB_STATES if there is none of that name. */
@@ -12,36 +18,59 @@ enum job_state job_state_named(const char *name);
 
 static inline bool job_has_ended(enum job_state state)
 {
-    return state >= JOB_DONE;
+    return ENDED_STATES & 1U << state;
 }
 
+/* Times are milliseconds since 1970, or 0. */
 struct job_record {
-    int64_t id;
-    const char *type, *name, *owner;
-    const char *tags; /* JSON */
-    int64_t priority;
+    int64_t id, owner_id;
+    const char *type;
     const char *target; /* where it may run: "cpu", "gpu" or "gpu:N" */
     bool is_short;
     double estimated_seconds;
     int64_t memory;
+    int64_t expected_bytes; /* on disk, once it is done */
 
-    /* What follows changes as the job goes on. */
+    /* What its owner may change. */
+    const char *name;
+    const char *tags; /* JSON */
+    int64_t priority;
+    int64_t admin_priority; /* the last priority that an admin gave it */
+    double time_limit;      /* 0 for none */
+    bool shared, keep;
+
+    /* What changes as it goes on. */
     enum job_state state;
-    const char *requested; /* "cancel" while a running job has yet to stop, or NULL */
+    const char *requested; /* "cancel" or "pause" while a running job has yet to stop, or NULL */
     const char *device;    /* where it runs or ran, or NULL */
-    int64_t deaths;        /* of workers while it ran */
     double progress;
-    int64_t submitted, started, finished; /* milliseconds since 1970, or 0 */
+    double saved_progress; /* its checkpoint's */
+    int64_t submitted, started, finished;
     double run_seconds;
+    int64_t stored_bytes;           /* -1 if it has yet to be measured */
     const char *warnings, *summary; /* JSON; the summary may be NULL */
     const char *error;
+    int64_t failed_for; /* the job for want of which it failed, or 0 */
+
+    /* Its troubles since its last checkpoint. */
+    int64_t blame;      /* for the deaths of workers */
+    const char *lacked; /* "memory" or "disk" if its last attempt ran out of that, or NULL */
+    int64_t setbacks;   /* how many attempts did */
+    int64_t not_before; /* when to try again */
+
+    /* From other tables. */
+    const char *owner;
+    int64_t awaits; /* the first job in its "after" that is not done, or 0 */
 };
 
 /* What is NULL or 0 matches every job. */
 struct job_filter {
-    unsigned states; /* a bit for each */
+    unsigned states;
     const char *type, *owner, *tag;
     const char *name; /* a part of it, in any letter case */
+    int64_t owner_id;
+    int64_t viewer_id;       /* tags are private, so `tag` matches only this user's jobs and shared ones */
+    int64_t unkept_ended_by; /* only jobs without "keep" that had ended by this time */
     int64_t before;
     int64_t limit; /* required */
 };
@@ -49,9 +78,19 @@ struct job_filter {
 /* Sets job->id. Call it in a transaction. */
 bool db_insert_job(struct db *db, struct job_record *job, const char *spec, struct error *error);
 bool db_update_job(struct db *db, const struct job_record *job, struct error *error);
-bool db_delete_job(struct db *db, int64_t id, struct error *error);
 
-/* Hands the queued jobs whose device is "auto" from the GPUs to the CPU, where they no longer count as short. */
+/* `changes` is a JSON object whose members replace the spec's. A null removes one. */
+bool db_patch_spec(struct db *db, int64_t id, const char *changes, struct error *error);
+
+/* The job is listed as deleted until its directory is known to be gone too. Call it in a transaction. */
+bool db_delete_job(struct db *db, int64_t id, struct error *error);
+bool db_list_deleted(struct db *db, struct arena *arena, struct ids *ids, struct error *error);
+bool db_forget_deleted(struct db *db, int64_t id, struct error *error);
+
+/* Those whose stored_bytes is -1. */
+bool db_list_unmeasured(struct db *db, struct arena *arena, struct ids *ids, struct error *error);
+
+/* Hands the unfinished jobs whose device is "auto" from the GPUs to the CPU, where they no longer count as short. */
 bool db_move_auto_jobs_to_cpu(struct db *db, struct error *error);
 
 /* Makes sure that no new job gets this id or a lower one. */
@@ -61,15 +100,28 @@ bool db_reserve_ids(struct db *db, int64_t highest, struct error *error);
 bool db_get_job(struct db *db, struct arena *arena, int64_t id, struct job_record *job, struct error *error);
 const char *db_get_spec(struct db *db, struct arena *arena, int64_t id, struct error *error);
 
-/* Newest first. `jobs` has room for filter->limit. */
-bool db_list_jobs(struct db *db, struct arena *arena, const struct job_filter *filter, struct job_record *jobs,
-                  size_t *count, struct error *error);
-bool db_count_jobs(struct db *db, int64_t counts[JOB_STATES], struct error *error);
+/* Newest first. */
+struct job_record *db_list_jobs(struct db *db, struct arena *arena, const struct job_filter *filter, size_t *count,
+                                struct error *error);
 
-/* The first queued job with the target and shortness of `like`, and at most its memory. Its id is 0 if there is none.
- */
-bool db_first_in_line(struct db *db, struct arena *arena, const struct job_record *like, struct job_record *job,
-                      struct error *error);
+/* Oldest first. The record lasts only as long as the call. */
+bool db_each_job(struct db *db, void (*visit)(void *context, const struct job_record *job), void *context,
+                 struct error *error);
 
-/* From 1, among the queued jobs with the same target. */
-bool db_place_in_line(struct db *db, const struct job_record *job, int64_t *place, struct error *error);
+/* "after": which jobs wait for which. */
+bool db_add_need(struct db *db, int64_t job, int64_t needed, struct error *error);
+bool db_drop_needs_for(struct db *db, int64_t needed, struct error *error);
+bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, struct ids *jobs, struct error *error);
+
+/* A job that this one needs and that has failed, was cancelled or is deleted; or 0. */
+bool db_find_lost_need(struct db *db, int64_t job, int64_t *needed, struct error *error);
+
+/* An Idempotency-Key, with a hash of the body that it came with. */
+struct idempotency {
+    const char *key, *body_hash;
+};
+
+bool db_add_idempotency(struct db *db, const struct job_record *job, struct idempotency sent, struct error *error);
+
+/* Sets `job` to 0 if the key is new to this owner. One that came with another body is ERROR_INVALID. */
+bool db_find_idempotency(struct db *db, int64_t owner, struct idempotency sent, int64_t *job, struct error *error);

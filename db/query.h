@@ -1,6 +1,7 @@
 /* For db/ alone: running one statement. Errors stick, and query_end() reports the first. */
 #pragma once
 
+#include "base/buffer.h"
 #include "db/db.h"
 
 #include <sqlite3.h>
@@ -18,6 +19,10 @@ struct query query_start(struct db *db, const char *sql);
 void query_bind_integer(struct query *query, const char *name, int64_t value);
 void query_bind_real(struct query *query, const char *name, double value);
 void query_bind_text(struct query *query, const char *name, const char *value);
+void query_bind_bytes(struct query *query, const char *name, const void *bytes, size_t count);
+
+/* query_start(), with :id bound. */
+struct query query_about_id(struct db *db, int64_t id, const char *sql);
 
 /* True if there is a row. */
 bool query_step(struct query *query);
@@ -26,3 +31,12 @@ bool query_end(struct query *query, struct error *error);
 
 /* Steps once and ends. `value`, unless NULL, gets the first column, or 0 if there is no row. */
 bool query_run(struct query *query, int64_t *value, struct error *error);
+
+/* Gathers the first column of every row, and ends. */
+bool query_ids(struct query *query, struct arena *arena, struct ids *ids, struct error *error);
+
+/* For statements that are run once. */
+bool db_execute(struct db *db, const char *sql, struct error *error);
+
+/* schema.c. Checks the version of a database that was just opened, and brings it up to date if `use` allows. */
+bool schema_set_up(struct db *db, enum db_use use, struct error *error);

@@ -7,7 +7,7 @@
 
 enum { WINDOW_BYTES = 32 * KIB };
 
-struct array_view *array_view_open(struct arena *arena, const char *path, struct error *error)
+struct array_view *array_view_open(struct arena *arena, const char *path, int64_t rows, struct error *error)
 {
     struct array_view *view = arena_alloc(arena, sizeof *view);
     view->window = arena_alloc(arena, WINDOW_BYTES);
@@ -16,7 +16,7 @@ struct array_view *array_view_open(struct arena *arena, const char *path, struct
         error_set_errno(error, "Cannot open the array's file");
         return NULL;
     }
-    if (!npy_read_header(view->descriptor, &view->layout, &view->origin, error))
+    if (!npy_read_header(view->descriptor, rows, &view->layout, &view->origin, error))
         return NULL;
 
     int64_t stride = (int64_t)dtype_size(view->layout.dtype);

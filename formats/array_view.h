@@ -13,8 +13,8 @@ struct array_view {
     int64_t window_start, window_end;
 };
 
-/* A view of the whole array. It lives as long as the arena. */
-struct array_view *array_view_open(struct arena *arena, const char *path, struct error *error);
+/* A view of the first `rows` of an array, or of ALL_ROWS. It lives as long as the arena. */
+struct array_view *array_view_open(struct arena *arena, const char *path, int64_t rows, struct error *error);
 
 /* Keeps one index, which must be in range, along an axis. The later axes move up. */
 void array_view_pick(struct array_view *view, int axis, int64_t index);

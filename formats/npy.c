@@ -58,8 +58,18 @@ void npy_add_header(struct buffer *out, const struct array_layout *layout)
     arena_release(&arena);
 }
 
+int64_t npy_header_size(const struct array_layout *layout)
+{
+    struct arena arena = {0};
+    struct buffer *header = buffer_new(&arena, BUFFER_NO_CEILING);
+    npy_add_header(header, layout);
+    int64_t size = (int64_t)header->length;
+    arena_release(&arena);
+    return size;
+}
+
 /* Also gives the size of the data. */
-static bool parse_header(const char *header, struct array_layout *layout, int64_t *bytes)
+static bool parse_header(const char *header, int64_t rows, struct array_layout *layout, int64_t *bytes)
 {
     *layout = (struct array_layout){0};
     while (layout->dtype < DTYPES && !strstr(header, dtypes[layout->dtype].code))
@@ -71,6 +81,7 @@ static bool parse_header(const char *header, struct array_layout *layout, int64_
     *bytes = (int64_t)dtype_size(layout->dtype);
     for (at++; isdigit((unsigned char)*at) && layout->rank < ARRAY_MOST_AXES; at += strspn(at, ", ")) {
         int64_t length = strtoll(at, &at, 10);
+        length = layout->rank == 0 ? LESSER(length, rows) : length;
         layout->shape[layout->rank++] = length;
         if (__builtin_mul_overflow(*bytes, length, bytes))
             return false;
@@ -78,7 +89,8 @@ static bool parse_header(const char *header, struct array_layout *layout, int64_
     return *at == ')';
 }
 
-bool npy_read_header(int descriptor, struct array_layout *layout, int64_t *data_offset, struct error *error)
+bool npy_read_header(int descriptor, int64_t rows, struct array_layout *layout, int64_t *data_offset,
+                     struct error *error)
 {
     char magic[sizeof magic_and_version];
     char header[LONGEST_HEADER + 1] = "";
@@ -87,7 +99,7 @@ bool npy_read_header(int descriptor, struct array_layout *layout, int64_t *data_
     struct stat status;
     bool ok = file_read_at(descriptor, magic, sizeof magic, 0) && memcmp(magic, magic_and_version, sizeof magic) == 0 &&
               file_read_at(descriptor, &length, sizeof length, sizeof magic) && length <= LONGEST_HEADER &&
-              file_read_at(descriptor, header, length, PREAMBLE) && parse_header(header, layout, &bytes) &&
+              file_read_at(descriptor, header, length, PREAMBLE) && parse_header(header, rows, layout, &bytes) &&
               fstat(descriptor, &status) == 0 && status.st_size - PREAMBLE - length >= bytes;
     *data_offset = PREAMBLE + length;
     return ok || fail(error, ERROR_SYSTEM, "The array's file is damaged or cut short.");

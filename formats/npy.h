@@ -20,6 +20,11 @@ size_t dtype_size(enum dtype dtype);
 int64_t array_elements(const struct array_layout *layout);
 
 void npy_add_header(struct buffer *out, const struct array_layout *layout);
+int64_t npy_header_size(const struct array_layout *layout);
 
-/* Reads a header that npy_add_header() made, and checks that the file holds all the data that it promises. */
-bool npy_read_header(int descriptor, struct array_layout *layout, int64_t *data_offset, struct error *error);
+#define ALL_ROWS INT64_MAX
+
+/* Reads a header that npy_add_header() made, cuts the first axis to at most `rows`, and checks that the file holds
+ * that much data. */
+bool npy_read_header(int descriptor, int64_t rows, struct array_layout *layout, int64_t *data_offset,
+                     struct error *error);

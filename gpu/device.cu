@@ -6,6 +6,7 @@ extern "C" {
 #include "base/clock.h"
 }
 
+#include <cufft.h>
 #include <mutex>
 #include <stdio.h>
 #include <string.h>
@@ -19,10 +20,12 @@ static const double SPIN_SECONDS = 300e-6;
 /* Freed memory is kept for the next job up to this much, and the rest goes back to other programs on the card. */
 static const uint64_t KEPT_BYTES = 256 * MIB;
 
-/* For what no job declares: kernels, cuFFT's tables and the threads' stacks. */
-static const int64_t RESERVED_BYTES = 512 * MIB;
+/* For what no job declares: the context with its kernels, and then cuFFT's tables and the threads' stacks. */
+static const int64_t CONTEXT_BYTES = GIB;
+static const int64_t RESERVED_BYTES = 256 * MIB;
 
 static int card_index;
+static cudaMemPool_t card_pool;
 static int card_shared_memory;
 
 /* Pinning memory takes milliseconds and waits for the card, so a buffer serves one job after another. */
@@ -35,8 +38,7 @@ static bool check(error *error, cudaError_t status, const char *doing)
         return true;
     cudaGetLastError(); /* or the next job on this thread would be told of it */
     if (status == cudaErrorMemoryAllocation)
-        return fail(error, ERROR_SYSTEM, "The GPU ran out of memory while %s. Another program may be using the card.",
-                    doing);
+        return fail(error, ERROR_NO_MEMORY, "The GPU ran out of memory while %s.", doing);
     return fail(error, ERROR_SYSTEM, "The GPU failed while %s: %s.", doing, cudaGetErrorString(status));
 }
 
@@ -224,25 +226,40 @@ bool backend_start(int index, int threads, backend *backend, error *error)
 {
     const char *doing = "starting";
     cudaDeviceProp card;
-    cudaMemPool_t pool;
     uint64_t kept = KEPT_BYTES;
     /* Otherwise the pool may hand a job memory that another has yet to finish with, and make it wait for that. */
     int never = 0;
-    size_t free_bytes = 0;
-    size_t total_bytes = 0;
+    int fft_version = 0;
     if (!check(error, cudaSetDevice(index), doing) || !check(error, cudaGetDeviceProperties(&card, index), doing) ||
-        !check(error, cudaDeviceGetDefaultMemPool(&pool, index), doing) ||
-        !check(error, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), doing) ||
-        !check(error, cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never), doing) ||
-        !check(error, cudaMemGetInfo(&free_bytes, &total_bytes), doing))
+        !check(error, cudaDeviceGetDefaultMemPool(&card_pool, index), doing) ||
+        !check(error, cudaMemPoolSetAttribute(card_pool, cudaMemPoolAttrReleaseThreshold, &kept), doing) ||
+        !check(error, cudaMemPoolSetAttribute(card_pool, cudaMemPoolReuseAllowInternalDependencies, &never), doing))
         return false;
 
     card_index = index;
     card_shared_memory = int(card.sharedMemPerBlockOptin);
     backend->machine = {true, 1};
-    backend->memory = int64_t(free_bytes) - RESERVED_BYTES;
+    backend->memory = int64_t(card.totalGlobalMem) - CONTEXT_BYTES - RESERVED_BYTES;
     snprintf(backend->model, sizeof backend->model, "%s", card.name);
+    cufftGetVersion(&fft_version);
+    snprintf(backend->libraries, sizeof backend->libraries, "cuFFT %d", fft_version);
     return true;
+}
+
+int64_t backend_memory_available(void)
+{
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    uint64_t held_before = 0;
+    uint64_t held_after = 0;
+    /* A job may take or free memory between the calls, which must not look like another program's doing. */
+    if (cudaSetDevice(card_index) != cudaSuccess ||
+        cudaMemPoolGetAttribute(card_pool, cudaMemPoolAttrReservedMemCurrent, &held_before) != cudaSuccess ||
+        cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess ||
+        cudaMemPoolGetAttribute(card_pool, cudaMemPoolAttrReservedMemCurrent, &held_after) != cudaSuccess)
+        return 0;
+    int64_t available = int64_t(free_bytes + GREATER(held_before, held_after));
+    return GREATER(LESSER(available, int64_t(total_bytes) - CONTEXT_BYTES) - RESERVED_BYTES, 0);
 }
 
 bool backend_is_sound(void)
@@ -250,5 +267,5 @@ bool backend_is_sound(void)
     /* A sticky error comes back from any call that reaches the context. */
     size_t free_bytes = 0;
     size_t total_bytes = 0;
-    return cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess;
+    return cudaSetDevice(card_index) == cudaSuccess && cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess;
 }

@@ -3,6 +3,7 @@
 #include "worker/channel.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -50,25 +51,33 @@ bool child_start(struct child *child, const char *const *argv, int descriptor, s
     return true;
 }
 
-const char *child_end(struct child *child, struct arena *arena)
+struct child_ending child_end(struct child *child, struct arena *arena)
 {
     int status = 0;
     kill(child->pid, SIGKILL);
     close(child->socket);
     TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
     *child = (struct child){0};
-    if (WIFSIGNALED(status))
-        return arena_printf(arena, "was killed by signal %d (%s)", WTERMSIG(status), sigdescr_np(WTERMSIG(status)));
-    return arena_printf(arena, "exited with status %d", WEXITSTATUS(status));
+    if (!WIFSIGNALED(status))
+        return (struct child_ending){arena_printf(arena, "exited with status %d", WEXITSTATUS(status)), 0, status == 0};
+    int signal = WTERMSIG(status);
+    return (struct child_ending){arena_printf(arena, "was killed by signal %d (%s)", signal, sigdescr_np(signal)),
+                                 signal};
 }
 
-cJSON *child_ask(struct arena *arena, const char *const *argv, double seconds, struct error *error)
+cJSON *child_ask(struct arena *arena, const char *const *argv, double seconds, int closing, struct error *error)
 {
     struct child child;
     if (!child_start(&child, argv, STDOUT_FILENO, error))
         return NULL;
-    cJSON *answer = channel_receive(child.socket, buffer_new(arena, GIB), arena, seconds);
-    const char *ending = child_end(&child, arena);
+    struct pollfd watched[] = {{child.socket, POLLIN}, {closing, POLLIN}};
+    TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), (int)(1000 * seconds)));
+    cJSON *answer = watched[0].revents ? channel_receive(child.socket, buffer_new(arena, GIB), arena, seconds) : NULL;
+    const char *ending = child_end(&child, arena).text;
+    if (!answer && watched[1].revents) {
+        error_set(error, ERROR_CLOSING, NULL, CLOSING_SENTENCE);
+        return NULL;
+    }
     if (!answer) {
         error_set(error, ERROR_SYSTEM, NULL, "`%s %s` gave no answer, and %s.", argv[0], argv[1], ending);
         return NULL;

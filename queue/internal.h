@@ -1,83 +1,234 @@
-/* What the files of queue/ share. One lock guards the database and all that is here; a function in this header wants
- * it held, unless it says otherwise. */
+/* What the files of queue/ share. There are two locks, taken in this order:
+ *
+ *   writing   is held for the whole of a change to the database, so changes happen one at a time.
+ *   lock      guards all that is in memory, and is never held while waiting for the disk.
+ *
+ * So looking at a job never waits for a commit. What is in memory follows from the database, by change.c alone, apart
+ * from the progress of running jobs and the device time since it was last saved. */
 #pragma once
 
+#include "db/pool.h"
 #include "queue/child.h"
-#include "queue/policy.h"
-#include "queue/queue.h"
+#include "queue/line.h"
+#include "queue/watch.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
-/* A running job. */
+/* A job is started or accepted only if its results leave this much of the disk free. */
+#define DISK_FLOOR_BYTES (16 * MIB)
+
+/* What a job gets for each death of a worker that it ran in. A SIGKILL may be the kernel's answer to a job's appetite,
+ * but is more often an admin's doing, so it counts for less than a crash. */
+enum { BLAME_FOR_A_KILL = 1, BLAME_FOR_A_CRASH = 6, BLAME_OF_A_SUSPECT = 6, BLAME_OF_A_CULPRIT = 12 };
+
+/* The longest that a job waits after running out of memory or disk. */
+enum { LONGEST_SETBACK_SECONDS = 300 };
+
+/* A running job. Its times are clock_seconds(). */
 struct slot {
-    int64_t id; /* 0 if the slot is free */
-    int64_t memory;
-    bool is_short, runs_alone;
-    double began;
-    double progress;
+    struct ticket ticket; /* its id is 0 if the slot is free */
+    struct account *account;
+    double time_limit, estimated_seconds;
+    double earlier_seconds, earlier_progress; /* from before this attempt */
+    double began, turn_began;
+    double progress, announced;
+    bool must_stop; /* its owner has asked */
+    enum { STOP_NOT_SENT, STOP_IF_SAVED_SENT, STOP_SENT } stop;
 };
 
 /* One device, and the thread that looks after its worker. */
 struct runner {
     struct queue *queue;
     const char *name; /* "gpu:0", "cpu" */
-    int gpu_index;    /* -1 for the CPU */
+    enum device_kind kind;
+    int index, slot_count;
     pthread_t thread;
     struct child worker; /* its pid is 0 between workers */
     enum runner_state { RUNNER_STARTING, RUNNER_READY, RUNNER_DOWN } state;
     char problem[ERROR_DETAIL_SIZE]; /* why it is down */
     char model[256];
-    int64_t memory; /* 0 until a worker has said */
+    int64_t memory;    /* 0 until a worker has said */
+    int64_t available; /* of that, what other programs leave */
     int threads;
+    double listening_since; /* 0 unless its thread is waiting for the worker's next word */
+    bool is_hung;
+    int64_t deaths;
     struct slot slots[GPU_SLOTS];
 };
 
-/* Told of each change of a job's state, with the lock held. `job` is NULL when the queue quiesces. */
-struct listener {
-    void (*notify)(struct listener *listener, const struct job_record *job);
-    struct listener *next;
+/* All that the queue keeps about one user. */
+struct account {
+    struct account *next;
+    int64_t user;
+    struct share shares[DEVICE_KINDS];
+    double total_seconds[DEVICE_KINDS];
+    struct line lines[DEVICE_KINDS];
+    int64_t jobs[JOB_STATES];
+    int64_t stored_bytes, promised_bytes;
+    int watchers;
 };
 
 struct queue {
     struct queue_settings settings;
+    struct db_pool *readers;
+    int closing; /* a descriptor that becomes readable when the queue quiesces */
+    _Atomic int64_t disk_free;
+    pthread_t scheduler, housekeeper;
+
+    pthread_mutex_t writing;
     struct db *db;
+
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* a job's state, or a runner's */
-    struct listener *listeners;
+    pthread_cond_t changed; /* a job, or a runner */
     struct runner *runners; /* the GPUs, and last the CPU */
     int runner_count;
-    pthread_t scheduler;
-    bool quiet;
+    struct account *accounts;
+    double charged; /* when the accounts last were */
+    struct watcher *watchers;
+    int watcher_count;
+    struct arrival *arrivals;
+    const struct change *committing;
+    bool draining, quiet;
 };
 
-/* states.c */
-void queue_announce(struct queue *queue, const struct job_record *job);
+#define FOR_EACH_RUNNER(runner, queue) \
+    for (struct runner *runner = (queue)->runners; runner < (queue)->runners + (queue)->runner_count; runner++)
 
-/* The only way to change a job's state. It saves the whole record. */
-bool queue_move(struct queue *queue, struct job_record *job, enum job_state to, struct error *error);
+#define FOR_EACH_BUSY_SLOT(slot, runner)                                                             \
+    for (struct slot *slot = (runner)->slots; slot < (runner)->slots + (runner)->slot_count; slot++) \
+        if (slot->ticket.id != 0)
 
-/* For a running job whose worker is gone: it goes back in line, unless it was being cancelled. */
-bool queue_put_back(struct queue *queue, struct job_record *job, struct error *error);
+/* change.c: the only way to write to the database while the daemon runs. None of these wants `lock`. */
 
-/* Lets go of the lock for so long, or until the queue quiesces. */
+struct change {
+    struct queue *queue;
+    struct db *db;
+    struct arena arena;
+    struct error *error;
+    struct edit *first, *last;
+    const bool *draining; /* what that becomes, or NULL */
+};
+
+/* It may be called again after a failure, so it keeps all that it does inside the change. */
+typedef bool change_maker(struct change *change, void *context);
+
+/* Runs `make` in a transaction, and then brings memory up to date and tells the watchers. On a full disk it draws on
+ * the reserve, so that jobs can still be ended and deleted. */
+bool queue_change(struct queue *queue, change_maker *make, void *context, struct error *error);
+
+/* The same without the reserve, for a caller who holds `writing`. */
+bool change_try(struct queue *queue, change_maker *make, void *context, struct error *error);
+
+bool change_get(struct change *change, int64_t id, struct job_record *job);
+bool change_add(struct change *change, struct job_record *job, const char *spec, struct ids after);
+bool change_save(struct change *change, const struct job_record *job);
+bool change_delete(struct change *change, const struct job_record *job);
+
+/* states.c. The only way to change a job's state. It saves the whole record, and sees to the jobs that wait for it. */
+bool change_move(struct change *change, struct job_record *job, enum job_state to);
+
+/* For a running job that has stopped: it goes back in line, unless its owner asked otherwise or its time is up. */
+bool change_put_back(struct change *change, struct job_record *job);
+
+/* Puts a job back in line, to wait a while for what it `lacked`. */
+bool change_set_back(struct change *change, struct job_record *job, const char *lacked);
+
+/* From here on, a function wants `lock` held unless it says otherwise. */
+
+/* change.c. Waits until memory agrees with a record that was just read from the database. */
+void queue_catch_up(struct queue *queue, const struct job_record *job);
+
+/* queue.c. Lets go of the lock for so long, or until the queue quiesces. */
 void queue_pause(struct queue *queue, double seconds);
 
-/* scheduler.c */
-void *scheduler_run(void *queue);
+/* accounts.c */
+struct account *account_of(struct queue *queue, int64_t user);
+void accounts_release(void *queue);
+
+/* Counts a job into its owner's totals and line, or with a `sign` of -1 takes it out again. */
+void accounts_enter(struct queue *queue, const struct job_record *job, int sign);
+bool accounts_load(struct queue *queue, struct error *error);
+
+/* Charges the time since the last call to the running jobs. Call it before any slot is taken or freed. */
+void accounts_charge(struct queue *queue);
+struct usage account_usage(const struct account *account);
+
+/* Whether a user may have so much more. */
+bool account_check_quota(struct queue *queue, int64_t user, int64_t jobs, int64_t bytes, struct error *error);
+
+enum device_kind kind_of(const struct job_record *job);
+struct ticket ticket_of(const struct job_record *job);
+struct place place_of(const struct job_record *job);
+
+/* slots.c */
 bool runner_serves(const struct runner *runner, const char *target);
-struct device_load runner_load(const struct runner *runner);
+int runner_count_jobs(struct runner *runner);
+int queue_count_running(struct queue *queue);
 struct slot *runner_slot(struct runner *runner, int64_t id);
-struct slot *queue_find_slot(struct queue *queue, int64_t id, struct runner **runner);
+struct slot *queue_find_slot(struct queue *queue, int64_t id);
 
-/* runner.c */
+/* Makes the slots agree with a job's record, and starts the job if it has just got one. */
+void slots_follow(struct queue *queue, const struct job_record *job);
+void slot_stop(const struct runner *runner, struct slot *slot, bool only_if_saved);
+double slot_run_seconds(const struct slot *slot);
+double slot_eta(const struct slot *slot);
+
+/* scheduler.c. The thread wants no lock. */
+void *scheduler_run(void *queue);
+bool place_is_set_back(const struct place *place, int64_t now);
+bool place_fits_disk(const struct queue *queue, const struct place *place);
+
+/* runner.c. Likewise. */
 void *runner_run(void *runner);
-void runner_send(const struct runner *runner, int64_t id, cJSON *message);
+void runner_end_hung_worker(struct runner *runner);
 
-/* storage.c, where only storage_stage_as() wants the lock */
+/* outcome.c. These let go of the lock meanwhile. */
+void outcome_of_checkpoint(struct runner *runner, struct slot *slot, double progress);
+void outcome_of_attempt(struct runner *runner, struct slot *slot, const cJSON *ending);
+void outcome_of_death(struct runner *runner, struct slot *slot, const char *how, int blame);
+
+/* view.c */
+void view_complete(struct queue *queue, struct arena *arena, struct job_view *view);
+
+/* watch.c */
+void queue_announce(struct queue *queue, const struct job_event *event);
+
+/* The rest want no lock. */
+
+/* removal.c */
+bool removal_finish(struct queue *queue, struct error *error);
+void removal_clean_up(struct queue *queue);
+
+/* bulk.c. Calls `act` with each batch of the jobs that match, newest first. */
+struct batch {
+    const struct job_filter *filter;
+    struct ids ids;
+    int64_t count; /* of those that were acted on */
+};
+
+bool queue_each_batch(struct queue *queue, struct job_filter filter,
+                      bool (*act)(struct queue *queue, struct batch *batch, struct error *error), int64_t *count,
+                      struct error *error);
+
+/* intake.c. Checks that each job in "after" exists and can still be done, and keeps those that are not yet. */
+bool intake_check_after(struct db *db, struct arena *arena, struct ids *after, struct error *error);
+
+/* storage.c */
 bool storage_claim(struct arena *arena, const char *data, struct error *error);
 bool storage_recover(struct queue *queue, struct error *error);
-bool storage_check_room(const struct queue *queue, double bytes, struct error *error);
+const char *storage_path(const struct queue *queue, struct arena *arena, int64_t id, const char *name);
 
 /* Moves a directory to the one place from which it is kept if the job exists after a crash, and removed if not. */
-const char *storage_stage_as(const struct queue *queue, struct arena *arena, const char *directory, int64_t id,
-                             struct error *error);
+bool storage_stage_as(const struct queue *queue, const char *directory, int64_t id, struct error *error);
+
+/* Moves it on from there if it is still there, or removes it. */
+bool storage_settle(const struct queue *queue, int64_t id, bool job_exists, struct error *error);
+
+/* disk.c */
+int64_t disk_measure(struct queue *queue);
+bool disk_check_room(struct queue *queue, double bytes, struct error *error);
+void disk_fill_reserve(struct queue *queue);
+
+/* False if there is none left. */
+bool disk_draw_on_reserve(const struct queue *queue);

@@ -1,100 +1,93 @@
-/* A thread for each device. It starts the device's worker, records what that reports, and starts another if it dies. */
+/* A thread for each device. It starts the device's worker, listens to it, and starts another if it dies. */
 #include "queue/internal.h"
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "sim/directory.h"
 #include "worker/channel.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/socket.h>
 
 #define GREETING_SECONDS 60.0
 #define FIRST_RETRY_SECONDS 1.0
 #define LONGEST_RETRY_SECONDS 30.0
+#define SECONDS_BETWEEN_PROGRESS_EVENTS 0.25
 
-void runner_send(const struct runner *runner, int64_t id, cJSON *message)
+/* A job is silent while it saves, so it is given the time to write its memory to a slow disk. */
+#define SLOWEST_BYTES_A_SECOND 20e6
+
+void runner_end_hung_worker(struct runner *runner)
 {
-    /* If the worker has gone, its runner is about to find out. */
-    json_set_number(message, "id", (double)id);
-    if (runner->worker.pid)
-        channel_send(runner->worker.socket, message);
+    if (runner->is_hung || !runner->worker.pid)
+        return;
+    runner->is_hung = true;
+    kill(runner->worker.pid, SIGKILL);
+    shutdown(runner->worker.socket, SHUT_RDWR);
 }
 
-static bool record_death(struct runner *runner, struct arena *arena, const struct slot *slot, struct job_record *job,
-                         const char *how, struct error *error)
+static void announce_progress(struct queue *queue, struct slot *slot)
 {
-    struct queue *queue = runner->queue;
-    const char *log = arena_printf(arena, "%s/" JOB_LOG, queue_job_directory(queue, arena, job->id));
-    if (queue->quiet) {
-        log_to_file(log, "Stopped, because simqd is stopping.");
-        return queue_put_back(queue, job, error);
+    if (clock_seconds() - slot->announced < SECONDS_BETWEEN_PROGRESS_EVENTS)
+        return;
+    slot->announced = clock_seconds();
+    struct job_record job = {.id = slot->ticket.id, .progress = slot->progress, .run_seconds = slot_run_seconds(slot)};
+    queue_announce(queue, &(struct job_event){EVENT_PROGRESS, {job, .eta_seconds = slot_eta(slot)}});
+}
+
+static struct slot *slot_named_in(struct runner *runner, const cJSON *message)
+{
+    return runner_slot(runner, (int64_t)json_get_number(message, "id", -1));
+}
+
+static void take_pulse(struct runner *runner, const cJSON *jobs)
+{
+    for (const cJSON *job = jobs ? jobs->child : NULL; job; job = job->next) {
+        struct slot *slot = slot_named_in(runner, job);
+        if (!slot)
+            continue;
+        slot->progress = json_get_number(job, "progress", slot->progress);
+        announce_progress(runner->queue, slot);
+        if (json_get_number(job, "silent", 0) >
+            runner->queue->settings.hang_seconds + (double)slot->ticket.memory / SLOWEST_BYTES_A_SECOND)
+            runner_end_hung_worker(runner);
     }
-    log_to_file(log, "The worker on %s %s.", runner->name, how);
-    job->deaths++;
-    if (!slot->runs_alone || job->requested)
-        return queue_put_back(queue, job, error);
-    job->error = arena_printf(arena,
-                              "The worker died %" PRId64 " times while this job ran, the last time with no other "
-                              "job there: it %s. The job may need more memory than there is. If not, report this as a "
-                              "fault in simqd.",
-                              job->deaths, how);
-    return queue_move(queue, job, JOB_FAILED, error);
 }
 
-static bool record_ending(struct queue *queue, struct arena *arena, struct job_record *job, const cJSON *ending,
-                          struct error *error)
+/* A job that cannot be saved runs on rather than lose its work to make way, and is asked again after another turn. */
+static void take_failed_save(struct slot *slot, const cJSON *report)
 {
-    const cJSON *warnings = json_get(ending, "warnings");
-    const cJSON *summary = json_get(ending, "summary");
-    if (cJSON_IsArray(warnings))
-        job->warnings = json_text(arena, warnings);
-    job->summary = summary ? json_text(arena, summary) : NULL;
-    job->error = json_get_string(ending, "error", NULL);
-    enum job_state state = job_state_named(json_get_string(ending, "is", ""));
-    return queue_move(queue, job, state < JOB_STATES ? state : JOB_FAILED, error);
-}
-
-/* Frees a slot, given the worker's last word on its job or else how the worker died. While the database cannot be
- * written, the outcome is held here and not lost. */
-static void settle(struct runner *runner, struct slot *slot, const cJSON *ending, const char *death)
-{
-    struct queue *queue = runner->queue;
-    double seconds = clock_seconds() - slot->began;
-    for (;;) {
-        struct arena arena = {0};
-        struct error error;
-        struct job_record job;
-        bool ok = db_get_job(queue->db, &arena, slot->id, &job, &error);
-        job.run_seconds += seconds;
-        job.progress = slot->progress;
-        ok = ok && (ending ? record_ending(queue, &arena, &job, ending, &error)
-                           : record_death(runner, &arena, slot, &job, death, &error));
-        arena_release(&arena);
-        if (ok || queue->quiet)
-            break;
-        log_line("The end of job %" PRId64 " cannot be saved yet. %s", slot->id, error.detail);
-        queue_pause(queue, FIRST_RETRY_SECONDS);
+    log_warning("Job %" PRId64 " could not be saved. %s", slot->ticket.id, json_get_string(report, "error", ""));
+    if (slot->stop == STOP_IF_SAVED_SENT) {
+        slot->stop = STOP_NOT_SENT;
+        slot->turn_began = clock_seconds();
     }
-    *slot = (struct slot){0};
 }
 
 static void take_report(struct runner *runner, const cJSON *report)
 {
-    struct slot *slot = runner_slot(runner, (int64_t)json_get_number(report, "id", -1));
-    if (slot && message_is(report, "progress"))
-        slot->progress = json_get_number(report, "progress", 0);
-    else if (slot)
-        settle(runner, slot, report, NULL);
+    runner->available = (int64_t)json_get_number(report, "available", (double)runner->available);
+    struct slot *slot = slot_named_in(runner, report);
+    if (!slot)
+        take_pulse(runner, json_get(report, "jobs"));
+    else if (message_is(report, "saved"))
+        outcome_of_checkpoint(runner, slot, json_get_number(report, "progress", 0));
+    else if (message_is(report, "unsaved"))
+        take_failed_save(slot, report);
+    else
+        outcome_of_attempt(runner, slot, report);
 }
 
 /* Lets go of the lock while it waits. */
 static cJSON *receive(struct runner *runner, struct buffer *unread, struct arena *arena, double seconds)
 {
+    runner->listening_since = clock_seconds();
     pthread_mutex_unlock(&runner->queue->lock);
     cJSON *message = channel_receive(runner->worker.socket, unread, arena, seconds);
     pthread_mutex_lock(&runner->queue->lock);
+    runner->listening_since = 0;
     return message;
 }
 
@@ -103,7 +96,7 @@ static void set_state(struct runner *runner, enum runner_state state, const char
     runner->state = state;
     snprintf(runner->problem, sizeof runner->problem, "%s", problem);
     if (state == RUNNER_DOWN && !runner->queue->quiet)
-        log_line("%s is not working, so its jobs wait. %s", runner->name, problem);
+        log_warning("%s is not working, so its jobs wait. %s", runner->name, problem);
     pthread_cond_broadcast(&runner->queue->changed);
 }
 
@@ -111,6 +104,7 @@ static void listen_to_worker(struct runner *runner, struct buffer *unread, const
 {
     snprintf(runner->model, sizeof runner->model, "%s", json_get_string(greeting, "model", ""));
     runner->memory = (int64_t)json_get_number(greeting, "memory", 0);
+    runner->available = (int64_t)json_get_number(greeting, "available", 0);
     runner->threads = (int)json_get_number(greeting, "threads", 1);
     set_state(runner, RUNNER_READY, "");
     for (bool alive = true; alive;) {
@@ -125,14 +119,33 @@ static void listen_to_worker(struct runner *runner, struct buffer *unread, const
 }
 
 /* A GPU's driver can take seconds to let a process go, so this too lets go of the lock. */
-static const char *end_worker(struct runner *runner, struct arena *arena)
+static struct child_ending end_worker(struct runner *runner, struct arena *arena)
 {
+    struct queue *queue = runner->queue;
     struct child worker = runner->worker;
     runner->worker = (struct child){0};
-    pthread_mutex_unlock(&runner->queue->lock);
-    const char *how = child_end(&worker, arena);
-    pthread_mutex_lock(&runner->queue->lock);
-    return how;
+    pthread_mutex_unlock(&queue->lock);
+    struct child_ending ending = child_end(&worker, arena);
+    /* A job whose start is being committed has no slot yet. Once that is over, the slots hold all this worker's jobs.
+     */
+    pthread_mutex_lock(&queue->writing);
+    pthread_mutex_unlock(&queue->writing);
+    pthread_mutex_lock(&queue->lock);
+    return ending;
+}
+
+static void account_for_death(struct runner *runner, struct child_ending ending)
+{
+    const char *how = runner->is_hung ? "stopped answering, and was killed" : ending.text;
+    int blame = ending.signal == SIGKILL && !runner->is_hung ? BLAME_FOR_A_KILL : BLAME_FOR_A_CRASH;
+    if (ending.was_clean || runner->queue->quiet)
+        blame = 0;
+    if (!runner->queue->quiet) {
+        log_warning("The worker on %s %s. Starting another.", runner->name, how);
+        runner->deaths++;
+    }
+    FOR_EACH_BUSY_SLOT (slot, runner)
+        outcome_of_death(runner, slot, how, blame);
 }
 
 /* One worker's whole life. False if it never got ready. */
@@ -140,26 +153,22 @@ static bool run_worker(struct runner *runner, struct arena *arena, struct error 
 {
     const struct queue_settings *settings = &runner->queue->settings;
     const char *argv[] = {
-        arena_printf(arena, "%s/%s", settings->workers, runner->gpu_index < 0 ? CPU_WORKER : GPU_WORKER), "serve",
-        arena_printf(arena, "--index=%d", GREATER(runner->gpu_index, 0)),
-        arena_printf(arena, "--threads=%d", settings->threads), NULL};
+        arena_printf(arena, "%s/%s", settings->workers, runner->kind == KIND_GPU ? GPU_WORKER : CPU_WORKER), "serve",
+        arena_printf(arena, "--index=%d", runner->index), arena_printf(arena, "--threads=%" PRId64, settings->threads),
+        NULL};
     if (!child_start(&runner->worker, argv, CHANNEL_DESCRIPTOR, error))
         return false;
+    runner->is_hung = false;
 
     struct buffer *unread = buffer_new(arena, GIB);
     const cJSON *greeting = receive(runner, unread, arena, GREETING_SECONDS);
     if (message_is(greeting, "ready"))
         listen_to_worker(runner, unread, greeting);
-    const char *how = end_worker(runner, arena);
+    struct child_ending ending = end_worker(runner, arena);
     if (!message_is(greeting, "ready"))
         return fail(error, ERROR_SYSTEM, "%s",
-                    json_get_string(greeting, "error", arena_printf(arena, "Its worker %s.", how)));
-
-    if (!runner->queue->quiet)
-        log_line("The worker on %s %s. Starting another.", runner->name, how);
-    for (size_t i = 0; i < COUNT_OF(runner->slots); i++)
-        if (runner->slots[i].id != 0)
-            settle(runner, &runner->slots[i], NULL, how);
+                    json_get_string(greeting, "error", arena_printf(arena, "Its worker %s.", ending.text)));
+    account_for_death(runner, ending);
     return true;
 }
 

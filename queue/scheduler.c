@@ -1,139 +1,203 @@
-/* The thread that starts jobs. It wakes whenever a job or a device changes, and does what policy.c says. */
+/* The thread that starts and stops jobs. It draws the picture that policy.c decides from, and does what that says. */
 #include "queue/internal.h"
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "sim/directory.h"
-#include "worker/channel.h"
 
-#include <string.h>
+#include <math.h>
 
+/* Any change wakes the scheduler at once. But turns, time limits and setbacks run out by the clock, and other programs
+ * free memory and disk unannounced, so while there are jobs it also looks this often. */
+#define LOOK_SECONDS 0.1
 #define RETRY_SECONDS 1.0
 
-static const char *kind_of(const struct runner *runner)
+/* A worker's pulse comes ten times a second, so one that is silent for this long is not saving anything. */
+#define SILENCE_WHEN_CLOSING_SECONDS 5.0
+
+/* The second test is for a clock that has been set back. */
+bool place_is_set_back(const struct place *place, int64_t now)
 {
-    return runner->gpu_index < 0 ? "cpu" : "gpu";
+    return place->not_before > now && place->not_before <= now + 1000LL * LONGEST_SETBACK_SECONDS;
 }
 
-bool runner_serves(const struct runner *runner, const char *target)
+bool place_fits_disk(const struct queue *queue, const struct place *place)
 {
-    return strcmp(target, runner->name) == 0 || strcmp(target, kind_of(runner)) == 0;
+    return place->disk_bytes + DISK_FLOOR_BYTES <= queue->disk_free;
 }
 
-struct device_load runner_load(const struct runner *runner)
+static void stop_what_must(struct queue *queue, struct runner *runner)
 {
-    struct device_load load = {.slots = runner->gpu_index < 0 ? CPU_SLOTS : GPU_SLOTS, .memory = runner->memory};
-    for (const struct slot *slot = runner->slots; slot < runner->slots + load.slots; slot++) {
-        if (slot->id == 0)
-            continue;
-        load.running++;
-        load.running_long += !slot->is_short;
-        load.long_memory += slot->is_short ? 0 : slot->memory;
-        load.runs_one_alone |= slot->runs_alone;
+    double patience = queue->quiet ? SILENCE_WHEN_CLOSING_SECONDS : queue->settings.hang_seconds;
+    FOR_EACH_BUSY_SLOT (slot, runner) {
+        if (slot->must_stop || queue->draining || queue->quiet ||
+            (slot->time_limit > 0 && slot_run_seconds(slot) >= slot->time_limit))
+            slot_stop(runner, slot, false);
+        if (runner->listening_since > 0 && clock_seconds() - GREATER(runner->listening_since, slot->began) > patience)
+            runner_end_hung_worker(runner);
     }
-    return load;
 }
 
-struct slot *runner_slot(struct runner *runner, int64_t id)
+static struct device_picture draw_device(struct runner *runner)
 {
-    for (size_t i = 0; i < COUNT_OF(runner->slots); i++)
-        if (runner->slots[i].id == id)
-            return &runner->slots[i];
-    return NULL;
+    struct device_picture device = {runner->index, runner->slot_count, runner->available};
+    FOR_EACH_BUSY_SLOT (slot, runner)
+        device.jobs[device.running++] =
+            (struct contender){slot->ticket, slot->account->shares[runner->kind], clock_seconds() - slot->turn_began,
+                               slot->stop != STOP_NOT_SENT};
+    return device;
 }
 
-struct slot *queue_find_slot(struct queue *queue, int64_t id, struct runner **runner)
+static bool fits_some_device(const struct picture *picture, const struct ticket *job)
 {
-    for (*runner = queue->runners; *runner < queue->runners + queue->runner_count; ++*runner)
-        if (runner_slot(*runner, id))
-            return runner_slot(*runner, id);
-    return NULL;
+    for (const struct device_picture *device = picture->devices; device < picture->devices + picture->device_count;
+         device++)
+        if ((job->device == ANY_DEVICE || job->device == device->index) &&
+            job->memory <= policy_most_memory(device->memory, device->slots, job->is_short))
+            return true;
+    return false;
 }
 
-/* Leaves job->id 0 if the device should start nothing. */
-static bool choose(struct runner *runner, struct arena *arena, struct job_record *job, struct error *error)
+/* The first job of each sort in a line. One that the box has no room for just now does not hold up those behind it. */
+static void add_heads(const struct queue *queue, const struct picture *picture, const struct line *line,
+                      struct share share, struct buffer *heads)
 {
-    struct device_load load = runner_load(runner);
-    const char *targets[] = {runner->name, kind_of(runner)};
-    struct job_record heads[2 * COUNT_OF(targets)];
-    size_t count = 0;
-    for (size_t line = 0; line < COUNT_OF(heads) && runner->state == RUNNER_READY; line++) {
-        struct job_record like = {.target = targets[line / 2], .is_short = line % 2};
-        like.memory = like.is_short ? SHORT_JOB_BYTES : policy_long_memory(&load);
-        if (!db_first_in_line(runner->queue->db, arena, &like, &heads[count], error))
-            return false;
-        count += heads[count].id != 0;
+    size_t first = heads->length / sizeof(struct contender);
+    int64_t now = clock_now();
+    for (const struct place *place = line->places; place != line->places + line->count; place++) {
+        const struct contender *head = (struct contender *)heads->data + first;
+        const struct contender *end = (struct contender *)(heads->data + heads->length);
+        while (head < end &&
+               (head->ticket.is_short != place->ticket.is_short || head->ticket.device != place->ticket.device))
+            head++;
+        if (head == end && !place_is_set_back(place, now) && place_fits_disk(queue, place) &&
+            fits_some_device(picture, &place->ticket))
+            buffer_add(heads, &(struct contender){place->ticket, share}, sizeof *head);
     }
-    const struct job_record *chosen = policy_choose(&load, heads, count);
-    *job = chosen ? *chosen : (struct job_record){0};
-    return true;
+}
+
+/* Sets `chosen` to the device that the decision is about. */
+static struct decision decide(struct queue *queue, enum device_kind kind, struct runner **chosen)
+{
+    struct arena arena = {0};
+    struct device_picture *devices = arena_alloc(&arena, (size_t)queue->runner_count * sizeof *devices);
+    struct picture picture = {devices, .turn_seconds =
+                                           queue->settings.turn_seconds > 0 ? queue->settings.turn_seconds : HUGE_VAL};
+    FOR_EACH_RUNNER (runner, queue)
+        if (runner->kind == kind && runner->state == RUNNER_READY)
+            devices[picture.device_count++] = draw_device(runner);
+
+    struct buffer *heads = buffer_new(&arena, BUFFER_NO_CEILING);
+    for (const struct account *account = queue->accounts; account; account = account->next)
+        if (account->lines[kind].count > 0)
+            add_heads(queue, &picture, &account->lines[kind], account->shares[kind], heads);
+    picture.heads = (struct contender *)heads->data;
+    picture.head_count = heads->length / sizeof *picture.heads;
+
+    struct decision decision = policy_decide(&picture);
+    *chosen = &queue->runners[kind == KIND_GPU ? decision.device : queue->runner_count - 1];
+    arena_release(&arena);
+    return decision;
 }
 
 /* The spec is written afresh for each attempt, so the copy in the directory needs no sync of its own. */
-static bool write_spec(struct queue *queue, struct arena *arena, int64_t id, const char *directory, struct error *error)
+static bool prepare_directory(struct change *change, int64_t id, const char *spec, struct error *error)
 {
-    const char *spec = db_get_spec(queue->db, arena, id, error);
-    return spec && directory_make(directory, error) &&
-           file_replace(arena_printf(arena, "%s/" JOB_SPEC, directory), spec, error);
+    return storage_settle(change->queue, id, true, error) &&
+           directory_make(queue_job_directory(change->queue, &change->arena, id), error) &&
+           file_replace(storage_path(change->queue, &change->arena, id, JOB_SPEC), spec, error);
 }
 
-static bool start(struct runner *runner, struct arena *arena, struct job_record *job, struct error *error)
+struct start {
+    struct runner *runner;
+    int64_t id;
+};
+
+/* Between the decision and this, the job may have been cancelled or the worker may have died. */
+static bool start(struct change *change, void *context)
 {
-    struct queue *queue = runner->queue;
-    const char *directory = queue_job_directory(queue, arena, job->id);
-    job->device = runner->name;
-    if (!write_spec(queue, arena, job->id, directory, error) || !queue_move(queue, job, JOB_RUNNING, error))
+    const struct start *wanted = context;
+    struct queue *queue = change->queue;
+    pthread_mutex_lock(&queue->lock);
+    bool is_open = wanted->runner->state == RUNNER_READY && !queue->draining && !queue->quiet;
+    pthread_mutex_unlock(&queue->lock);
+    struct job_record job;
+    if (!change_get(change, wanted->id, &job))
+        return change->error->kind == ERROR_NOT_FOUND;
+    if (!is_open || job.state != JOB_QUEUED)
+        return true;
+
+    const char *spec = db_get_spec(change->db, &change->arena, job.id, change->error);
+    struct error why;
+    if (!spec)
         return false;
-    *runner_slot(runner, 0) = (struct slot){
-        .id = job->id,
-        .memory = job->memory,
-        .is_short = job->is_short,
-        .runs_alone = job->deaths >= DEATHS_TO_RUN_ALONE,
-        .began = clock_seconds(),
-    };
-    cJSON *order = message_new(arena, "run");
-    json_set_string(order, "directory", directory);
-    json_set(order, "urgent", cJSON_CreateBool(job->is_short));
-    runner_send(runner, job->id, order);
-    return true;
-}
-
-/* Of the devices that have something to start, the least busy goes first, which spreads jobs over the GPUs. */
-static bool start_one(struct queue *queue, struct arena *arena, bool *started, struct error *error)
-{
-    struct runner *best = NULL;
-    struct job_record best_job = {0};
-    for (struct runner *runner = queue->runners; runner < queue->runners + queue->runner_count; runner++) {
-        struct job_record job;
-        if (!choose(runner, arena, &job, error))
-            return false;
-        if (job.id != 0 && (!best || runner_load(runner).running < runner_load(best).running)) {
-            best = runner;
-            best_job = job;
-        }
+    if (prepare_directory(change, job.id, spec, &why)) {
+        job.device = wanted->runner->name;
+        return change_move(change, &job, JOB_RUNNING);
     }
-    *started = best != NULL;
-    return !best || start(best, arena, &best_job, error);
+    if (why.kind == ERROR_NO_SPACE)
+        return change_set_back(change, &job, "disk");
+    job.error = arena_copy(&change->arena, why.detail);
+    return change_move(change, &job, JOB_FAILED);
 }
 
+static void carry_out(struct queue *queue, struct decision decision, struct runner *runner)
+{
+    if (decision.what == DECIDE_PREEMPT) {
+        slot_stop(runner, runner_slot(runner, decision.job), true);
+        return;
+    }
+    struct error error;
+    pthread_mutex_unlock(&queue->lock);
+    bool ok = queue_change(queue, start, &(struct start){runner, decision.job}, &error);
+    if (!ok)
+        log_warning("No job can be started for now. %s", error.detail);
+    pthread_mutex_lock(&queue->lock);
+    if (!ok)
+        queue_pause(queue, RETRY_SECONDS);
+}
+
+/* False if there was nothing to do, and then the lock was held throughout. */
+static bool take_turn(struct queue *queue)
+{
+    accounts_charge(queue);
+    FOR_EACH_RUNNER (runner, queue)
+        stop_what_must(queue, runner);
+    bool acted = false;
+    for (enum device_kind kind = 0; kind < DEVICE_KINDS && !queue->draining && !queue->quiet; kind++) {
+        struct runner *runner = NULL;
+        struct decision decision = decide(queue, kind, &runner);
+        acted |= decision.what != DECIDE_NOTHING;
+        if (decision.what != DECIDE_NOTHING)
+            carry_out(queue, decision, runner);
+    }
+    return acted;
+}
+
+static void await_change(struct queue *queue)
+{
+    bool has_jobs = queue_count_running(queue) > 0;
+    for (const struct account *account = queue->accounts; account; account = account->next)
+        has_jobs |= account->jobs[JOB_QUEUED] > 0 && !queue->draining;
+    struct timespec deadline = clock_deadline(LOOK_SECONDS);
+    if (has_jobs)
+        pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC, &deadline);
+    else
+        pthread_cond_wait(&queue->changed, &queue->lock);
+}
+
+/* It outlasts the running jobs, and a start that was being committed as the queue quiesced. */
 void *scheduler_run(void *context)
 {
     struct queue *queue = context;
-    pthread_mutex_lock(&queue->lock);
-    while (!queue->quiet) {
-        struct arena arena = {0};
-        struct error error;
-        bool started = false;
-        bool ok = start_one(queue, &arena, &started, &error);
-        arena_release(&arena);
-        if (!ok) {
-            log_line("No job can be started for now. %s", error.detail);
-            queue_pause(queue, RETRY_SECONDS);
-        } else if (!started) {
-            pthread_cond_wait(&queue->changed, &queue->lock);
-        }
+    for (bool goes_on = true; goes_on;) {
+        disk_measure(queue);
+        pthread_mutex_lock(&queue->lock);
+        goes_on = !queue->quiet || queue_count_running(queue) > 0;
+        if (goes_on && !take_turn(queue))
+            await_change(queue);
+        pthread_mutex_unlock(&queue->lock);
     }
-    pthread_mutex_unlock(&queue->lock);
     return NULL;
 }

@@ -1,162 +1,116 @@
-/* A job's states, the moves between them, and who hears of a move. */
+/* A job's states, the moves between them, and what a move means for the jobs that wait for it. */
 #include "queue/internal.h"
 
 #include "base/clock.h"
-#include "base/files.h"
-#include "base/log.h"
-#include "worker/channel.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <poll.h>
-#include <sys/eventfd.h>
+#include <string.h>
 
 static const bool allowed[JOB_STATES][JOB_STATES] = {
-    [JOB_QUEUED] = {[JOB_RUNNING] = true, [JOB_CANCELLED] = true},
-    [JOB_RUNNING] = {[JOB_QUEUED] = true, [JOB_DONE] = true, [JOB_FAILED] = true, [JOB_CANCELLED] = true},
+    [JOB_QUEUED] =
+        {[JOB_QUEUED] = true, [JOB_RUNNING] = true, [JOB_PAUSED] = true, [JOB_FAILED] = true, [JOB_CANCELLED] = true},
+    [JOB_RUNNING] =
+        {[JOB_QUEUED] = true, [JOB_PAUSED] = true, [JOB_DONE] = true, [JOB_FAILED] = true, [JOB_CANCELLED] = true},
+    [JOB_PAUSED] = {[JOB_QUEUED] = true, [JOB_FAILED] = true, [JOB_CANCELLED] = true},
+    [JOB_FAILED] = {[JOB_QUEUED] = true},
+    [JOB_CANCELLED] = {[JOB_QUEUED] = true},
 };
 
-void queue_announce(struct queue *queue, const struct job_record *job)
-{
-    for (struct listener *listener = queue->listeners; listener; listener = listener->next)
-        listener->notify(listener, job);
-    pthread_cond_broadcast(&queue->changed);
-}
-
-bool queue_move(struct queue *queue, struct job_record *job, enum job_state to, struct error *error)
+static bool move_one(struct change *change, struct job_record *job, enum job_state to)
 {
     if (!allowed[job->state][to])
-        return fail(error, ERROR_CONFLICT, "Job %" PRId64 " is %s, so it cannot be %s.", job->id,
-                    job_state_names[job->state], job_state_names[to]);
-    struct job_record moved = *job;
-    moved.state = to;
-    moved.requested = NULL;
-    if (to == JOB_RUNNING && !moved.started)
-        moved.started = clock_now();
-    if (job_has_ended(to))
-        moved.finished = clock_now();
-    if (to == JOB_QUEUED)
-        moved.device = NULL;
-    if (to == JOB_QUEUED || to == JOB_DONE)
-        moved.progress = to == JOB_DONE;
-    if (!db_update_job(queue->db, &moved, error))
-        return false;
-    *job = moved;
-    queue_announce(queue, job);
-    return true;
+        return fail(change->error, ERROR_CONFLICT, "Job %" PRId64 " is %s, so it cannot be %s.", job->id,
+                    job_state_names[job->state], to == JOB_QUEUED ? "resumed" : job_state_names[to]);
+    job->state = to;
+    job->requested = NULL;
+    job->finished = job_has_ended(to) ? clock_now() : 0;
+    if (to == JOB_RUNNING && !job->started)
+        job->started = clock_now();
+    if (to == JOB_QUEUED || to == JOB_PAUSED) {
+        job->device = job->error = NULL;
+        job->failed_for = 0;
+        job->progress = job->saved_progress;
+    }
+    if (to == JOB_DONE)
+        job->progress = 1;
+    return change_save(change, job);
 }
 
-bool queue_put_back(struct queue *queue, struct job_record *job, struct error *error)
+/* Sets `moved` if the dependent's state changes, so that its own dependents have to follow. */
+static bool follow(struct change *change, const struct job_record *needed, struct job_record *dependent, bool *moved)
 {
-    return queue_move(queue, job, job->requested ? JOB_CANCELLED : JOB_QUEUED, error);
-}
-
-void queue_pause(struct queue *queue, double seconds)
-{
-    struct timespec deadline = clock_deadline(seconds);
-    while (!queue->quiet && pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC, &deadline) == 0)
-        continue;
-}
-
-/* The request is saved first, so that it also holds if the daemon dies before the job stops. */
-static bool cancel(struct queue *queue, struct arena *arena, struct job_record *job, struct error *error)
-{
-    struct runner *runner = NULL;
-    if (job->state == JOB_CANCELLED || job->requested)
-        return true;
-    if (!queue_find_slot(queue, job->id, &runner))
-        return queue_move(queue, job, JOB_CANCELLED, error);
-    job->requested = "cancel";
-    if (!db_update_job(queue->db, job, error))
-        return false;
-    runner_send(runner, job->id, message_new(arena, "cancel"));
-    return true;
-}
-
-bool queue_cancel(struct queue *queue, int64_t id, struct error *error)
-{
-    struct arena arena = {0};
-    struct job_record job;
-    pthread_mutex_lock(&queue->lock);
-    bool ok = db_get_job(queue->db, &arena, id, &job, error) && cancel(queue, &arena, &job, error);
-    pthread_mutex_unlock(&queue->lock);
-    arena_release(&arena);
-    return ok;
-}
-
-/* Leaves the job's directory, if it has one, at `*staged` for the caller to remove. */
-static bool delete_record(struct queue *queue, struct arena *arena, int64_t id, const char **staged,
-                          struct error *error)
-{
-    struct job_record job;
-    if (!db_get_job(queue->db, arena, id, &job, error))
-        return false;
-    if (!job_has_ended(job.state))
-        return fail(error, ERROR_CONFLICT, "Job %" PRId64 " is %s. Cancel it, and delete it once it has ended.", id,
-                    job_state_names[job.state]);
-    const char *directory = queue_job_directory(queue, arena, id);
-    if (file_exists(directory)) {
-        *staged = storage_stage_as(queue, arena, directory, id, error);
-        if (!*staged)
+    if (needed->state == JOB_DONE)
+        return change_save(change, dependent);
+    if (needed->state == JOB_QUEUED) {
+        int64_t lost = 0;
+        if (dependent->failed_for && !db_find_lost_need(change->db, dependent->id, &lost, change->error))
             return false;
+        *moved = dependent->failed_for && !lost;
+        return !*moved || move_one(change, dependent, JOB_QUEUED);
     }
-    if (db_delete_job(queue->db, id, error))
+    *moved = !job_has_ended(dependent->state);
+    dependent->failed_for = needed->id;
+    dependent->error =
+        arena_printf(&change->arena, "It was to run after job %" PRId64 ", which %s. Resume that job to take up both.",
+                     needed->id, needed->state == JOB_FAILED ? "failed" : "was cancelled");
+    return !*moved || move_one(change, dependent, JOB_FAILED);
+}
+
+static bool tell_dependents(struct change *change, int64_t id, struct buffer *moved_ids)
+{
+    struct job_record needed;
+    struct ids dependents;
+    if (!db_jobs_that_need(change->db, &change->arena, id, &dependents, change->error))
+        return false;
+    if (dependents.count == 0)
         return true;
-    struct error ignored; /* the next start puts it back too */
-    if (*staged)
-        path_rename(*staged, directory, &ignored);
-    return false;
-}
-
-bool queue_delete(struct queue *queue, int64_t id, struct error *error)
-{
-    struct arena arena = {0};
-    const char *staged = NULL;
-    pthread_mutex_lock(&queue->lock);
-    bool ok = delete_record(queue, &arena, id, &staged, error);
-    pthread_mutex_unlock(&queue->lock);
-    if (ok && staged && !tree_remove(staged, error))
-        log_line("%s", error->detail);
-    arena_release(&arena);
-    return ok;
-}
-
-/* It sleeps on a descriptor, so that it can watch its client's socket at the same time. */
-struct waiter {
-    struct listener listener;
-    int64_t id;
-    int event;
-};
-
-static void wake_waiter(struct listener *listener, const struct job_record *job)
-{
-    const struct waiter *waiter = (struct waiter *)listener;
-    if (!job || (job->id == waiter->id && job_has_ended(job->state)))
-        eventfd_write(waiter->event, 1);
-}
-
-void queue_wait(struct queue *queue, int64_t id, double seconds, int client)
-{
-    struct arena arena = {0};
-    struct error ignored;
-    struct job_record job;
-    struct waiter waiter = {{wake_waiter}, id, file_own(&arena, eventfd(0, EFD_CLOEXEC))};
-    pthread_mutex_lock(&queue->lock);
-    if (!queue->quiet && waiter.event >= 0 && db_get_job(queue->db, &arena, id, &job, &ignored) &&
-        !job_has_ended(job.state)) {
-        waiter.listener.next = queue->listeners;
-        queue->listeners = &waiter.listener;
-        pthread_mutex_unlock(&queue->lock);
-
-        struct pollfd watched[] = {{.fd = waiter.event, .events = POLLIN}, {.fd = client, .events = POLLRDHUP}};
-        poll(watched, COUNT_OF(watched), (int)ceil(1000 * seconds));
-
-        pthread_mutex_lock(&queue->lock);
-        struct listener **link = &queue->listeners;
-        while (*link != &waiter.listener)
-            link = &(*link)->next;
-        *link = waiter.listener.next;
+    if (!change_get(change, id, &needed) ||
+        (needed.state == JOB_DONE && !db_drop_needs_for(change->db, id, change->error)))
+        return false;
+    for (size_t i = 0; i < dependents.count; i++) {
+        struct job_record dependent;
+        bool moved = false;
+        if (!change_get(change, dependents.at[i], &dependent) || !follow(change, &needed, &dependent, &moved))
+            return false;
+        if (moved)
+            buffer_add(moved_ids, &dependent.id, sizeof dependent.id);
     }
-    pthread_mutex_unlock(&queue->lock);
-    arena_release(&arena);
+    return true;
+}
+
+bool change_move(struct change *change, struct job_record *job, enum job_state to)
+{
+    bool matters_to_others = job_has_ended(job->state) != job_has_ended(to);
+    if (!move_one(change, job, to))
+        return false;
+    /* A list and not recursion, since a chain of jobs may be thousands long. */
+    struct buffer *moved_ids = buffer_new(&change->arena, BUFFER_NO_CEILING);
+    if (matters_to_others)
+        buffer_add(moved_ids, &job->id, sizeof job->id);
+    for (size_t i = 0; i < moved_ids->length / sizeof job->id; i++)
+        if (!tell_dependents(change, ((const int64_t *)moved_ids->data)[i], moved_ids))
+            return false;
+    return true;
+}
+
+bool change_put_back(struct change *change, struct job_record *job)
+{
+    if (job->requested)
+        return change_move(change, job, strcmp(job->requested, "pause") == 0 ? JOB_PAUSED : JOB_CANCELLED);
+    if (job->time_limit == 0 || job->run_seconds < job->time_limit)
+        return change_move(change, job, JOB_QUEUED);
+    job->error = arena_printf(&change->arena,
+                              "The job reached its time_limit of %g s, at %.3g%%. To go on from there, raise the limit "
+                              "with PATCH, and resume it.",
+                              job->time_limit, 100 * job->saved_progress);
+    return change_move(change, job, JOB_FAILED);
+}
+
+bool change_set_back(struct change *change, struct job_record *job, const char *lacked)
+{
+    double seconds = fmin(exp2((double)job->setbacks++), LONGEST_SETBACK_SECONDS);
+    job->lacked = lacked;
+    job->not_before = clock_now() + (int64_t)(1000 * seconds);
+    return change_put_back(change, job);
 }

@@ -1,8 +1,8 @@
 /* The data directory: lock, jobs.db, jobs/ID/ and staging/.
  *
- * A job's row and its directory cannot change in one step. So while the row is being added or deleted, the directory
- * is staging/ID, and after a crash it goes to jobs/ if the row exists and is removed if not. Nothing under jobs/ is
- * ever removed for want of a row. */
+ * A job's row and its directory cannot appear in one step. So while the row is being added, the directory is
+ * staging/ID, and after a crash it goes to jobs/ if the row exists and is removed if not. Nothing under jobs/ is ever
+ * removed for want of a row. */
 #include "queue/internal.h"
 
 #include "base/files.h"
@@ -16,11 +16,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/statvfs.h>
 
 const char *queue_job_directory(const struct queue *queue, struct arena *arena, int64_t id)
 {
     return arena_printf(arena, "%s/jobs/%" PRId64, queue->settings.data, id);
+}
+
+const char *storage_path(const struct queue *queue, struct arena *arena, int64_t id, const char *name)
+{
+    return arena_printf(arena, "%s/%s", queue_job_directory(queue, arena, id), name);
 }
 
 /* The kernel drops the lock however the process ends, so it never goes stale. */
@@ -59,26 +63,28 @@ const char *queue_stage(struct queue *queue, struct arena *arena, struct error *
     return ok ? path : NULL;
 }
 
-const char *storage_stage_as(const struct queue *queue, struct arena *arena, const char *directory, int64_t id,
-                             struct error *error)
+static const char *staged_path(const struct queue *queue, struct arena *arena, int64_t id)
 {
-    const char *staging = arena_printf(arena, "%s/staging", queue->settings.data);
-    const char *path = arena_printf(arena, "%s/%" PRId64, staging, id);
-    return tree_remove(path, error) && path_rename(directory, path, error) && path_sync(staging, error) ? path : NULL;
+    return arena_printf(arena, "%s/staging/%" PRId64, queue->settings.data, id);
 }
 
-bool storage_check_room(const struct queue *queue, double bytes, struct error *error)
+bool storage_stage_as(const struct queue *queue, const char *directory, int64_t id, struct error *error)
 {
-    struct statvfs disk;
-    if (statvfs(queue->settings.data, &disk) != 0 || bytes <= (double)disk.f_bavail * (double)disk.f_frsize)
-        return true;
     struct arena arena = {0};
-    error_set(error, ERROR_NO_SPACE, NULL,
-              "The results would take %s, and the disk has %s free. Store fewer snapshots, "
-              "raise the stride, or delete old jobs.",
-              text_of_bytes(&arena, bytes), text_of_bytes(&arena, (double)disk.f_bavail * (double)disk.f_frsize));
+    const char *path = staged_path(queue, &arena, id);
+    bool ok = tree_remove(path, error) && path_rename(directory, path, error) && path_sync_name(path, error);
     arena_release(&arena);
-    return false;
+    return ok;
+}
+
+bool storage_settle(const struct queue *queue, int64_t id, bool job_exists, struct error *error)
+{
+    struct arena arena = {0};
+    const char *path = staged_path(queue, &arena, id);
+    bool ok = !file_exists(path) || (job_exists ? path_rename(path, queue_job_directory(queue, &arena, id), error)
+                                                : tree_remove(path, error));
+    arena_release(&arena);
+    return ok;
 }
 
 /* `id` is 0 if the entry's name is not a number. */
@@ -110,14 +116,38 @@ static bool settle_staged(struct queue *queue, struct arena *arena, const char *
     return error->kind == ERROR_NOT_FOUND && tree_remove(path, error);
 }
 
-/* If the database was lost or is an older copy, new jobs must not write over the results that are still here. */
-static bool reserve_id(struct queue *queue, struct arena *arena, const char *path, int64_t id, struct error *error)
+/* If the database was lost or is an older copy, new jobs must not write over the results that are still here. And a
+ * crash may have come between a job's end and the removal of its checkpoint. */
+static bool review_job(struct queue *queue, struct arena *arena, const char *path, int64_t id, struct error *error)
 {
+    const char *checkpoint = storage_path(queue, arena, id, JOB_CHECKPOINT);
+    struct job_record job;
+    struct error ignored;
+    if (file_exists(checkpoint) && db_get_job(queue->db, arena, id, &job, &ignored) && job.state == JOB_DONE)
+        tree_remove(checkpoint, &ignored);
     return db_reserve_ids(queue->db, id, error);
+}
+
+/* For the jobs of a database from before sizes were kept. */
+static bool measure_jobs(struct queue *queue, struct error *error)
+{
+    struct arena list = {0};
+    struct ids ids;
+    bool ok = db_list_unmeasured(queue->db, &list, &ids, error);
+    for (size_t i = 0; ok && i < ids.count; i++) {
+        struct arena arena = {0};
+        struct job_record job;
+        ok = db_get_job(queue->db, &arena, ids.at[i], &job, error);
+        job.stored_bytes = tree_size(queue_job_directory(queue, &arena, ids.at[i]));
+        ok = ok && db_update_job(queue->db, &job, error);
+        arena_release(&arena);
+    }
+    arena_release(&list);
+    return ok;
 }
 
 bool storage_recover(struct queue *queue, struct error *error)
 {
     return for_each_entry(queue, "staging", settle_staged, error) && db_begin(queue->db, error) &&
-           db_end(queue->db, for_each_entry(queue, "jobs", reserve_id, error), error);
+           db_end(queue->db, for_each_entry(queue, "jobs", review_job, error) && measure_jobs(queue, error), error);
 }

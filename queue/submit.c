@@ -1,9 +1,7 @@
-/* From a job's JSON to its row in the queue. */
+/* From a job's JSON to a record that is ready for the queue. */
 #include "queue/internal.h"
 
-#include "base/clock.h"
 #include "base/files.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "sim/directory.h"
 #include "sim/job.h"
@@ -37,13 +35,13 @@ static bool choose_destination(struct queue *queue, const struct job *job, struc
     if (!choose_target(queue, job, &to->target, error))
         return false;
     pthread_mutex_lock(&queue->lock);
-    for (const struct runner *runner = queue->runners; runner < queue->runners + queue->runner_count; runner++) {
+    FOR_EACH_RUNNER (runner, queue) {
         if (!runner_serves(runner, to->target))
             continue;
-        struct device_load load = runner_load(runner);
-        to->machine = (struct machine){runner->gpu_index >= 0, GREATER(runner->threads, 1)};
+        to->machine = (struct machine){runner->kind == KIND_GPU, GREATER(runner->threads, 1)};
         /* A device that is down has not said what it has, so it gets the benefit of the doubt. */
-        to->memory = fmax(to->memory, runner->memory ? (double)policy_long_memory(&load) : (double)(1024 * GIB));
+        int64_t most = runner->memory ? policy_most_memory(runner->memory, runner->slot_count, false) : 1024 * GIB;
+        to->memory = fmax(to->memory, (double)most);
     }
     pthread_mutex_unlock(&queue->lock);
     return true;
@@ -63,10 +61,10 @@ static cJSON *plan_in_child(const struct queue *queue, const struct submission *
                           machine.is_gpu ? "--for=gpu" : "--for=cpu",
                           arena_printf(arena, "--threads=%d", machine.threads),
                           NULL};
-    return child_ask(arena, argv, PLAN_SECONDS, error);
+    return child_ask(arena, argv, PLAN_SECONDS, queue->closing, error);
 }
 
-static bool check_size(const struct queue *queue, const struct submission *submission, const struct destination *to,
+static bool check_size(struct queue *queue, const struct submission *submission, const struct destination *to,
                        struct error *error)
 {
     const cJSON *estimate = json_get(submission->report, "estimate");
@@ -76,7 +74,7 @@ static bool check_size(const struct queue *queue, const struct submission *submi
                        "The job needs %s of memory, and the most that one can have on the %s is %s. Make it smaller.",
                        text_of_bytes(submission->arena, memory), to->machine.is_gpu ? "GPU" : "CPU",
                        text_of_bytes(submission->arena, to->memory));
-    return storage_check_room(queue, json_get_number(estimate, "result_bytes", 0), error);
+    return disk_check_room(queue, json_get_number(estimate, "result_bytes", 0), error);
 }
 
 static struct job_record record_of(const struct job *job, const struct submission *submission, const char *target)
@@ -87,23 +85,55 @@ static struct job_record record_of(const struct job *job, const struct submissio
     return (struct job_record){
         .type = job->type->name,
         .name = job->name,
-        .owner = submission->owner,
+        .owner_id = submission->owner->id,
+        .owner = submission->owner->name,
         .tags = json_text(job->arena, json_get(job->spec, "tags")),
         .priority = job->priority,
+        .admin_priority = submission->owner->is_admin ? job->priority : 0,
+        .time_limit = job->time_limit,
+        .shared = job->shared,
+        .keep = job->keep,
         .target = target,
         .is_short = policy_is_short(seconds, memory),
         .estimated_seconds = seconds,
         .memory = (int64_t)memory,
+        .expected_bytes = (int64_t)json_get_number(estimate, "result_bytes", 0),
         .state = JOB_QUEUED,
         .warnings = json_text(job->arena, json_get(submission->report, "warnings")),
     };
 }
 
+static bool look_for_repeat(struct queue *queue, struct submission *submission, struct error *error)
+{
+    struct db *db = db_borrow(queue->readers);
+    bool ok = db_find_idempotency(db, submission->owner->id, submission->idempotency, &submission->record.id, error);
+    db_give_back(queue->readers, db);
+    submission->is_repeat = ok && submission->record.id != 0;
+    return ok;
+}
+
+/* This is checked again when the job is stored. Here it serves a dry run, and saves planning in vain. */
+static bool check_after(struct queue *queue, struct submission *submission, const struct job *job, struct error *error)
+{
+    struct ids after = submission->after = (struct ids){job->after.count, job->after.items};
+    if (after.count == 0)
+        return true;
+    struct db *db = db_borrow(queue->readers);
+    bool ok = intake_check_after(db, submission->arena, &after, error);
+    db_give_back(queue->readers, db);
+    return ok;
+}
+
 bool queue_plan(struct queue *queue, struct submission *submission, struct error *error)
 {
+    if (submission->idempotency.key && !look_for_repeat(queue, submission, error))
+        return false;
+    if (submission->is_repeat)
+        return true;
     struct job job;
     struct destination to;
-    if (!job_read(&job, submission->arena, submission->spec, error) || !choose_destination(queue, &job, &to, error))
+    if (!job_read(&job, submission->arena, submission->spec, error) || !choose_destination(queue, &job, &to, error) ||
+        !check_after(queue, submission, &job, error))
         return false;
     if (submission->staged)
         submission->report = plan_in_child(queue, submission, to.machine, error);
@@ -116,43 +146,4 @@ bool queue_plan(struct queue *queue, struct submission *submission, struct error
     json_set_string(json_get(submission->report, "estimate"), "device", to.target);
     submission->record = record_of(&job, submission, to.target);
     return true;
-}
-
-static bool insert(struct queue *queue, struct submission *submission, const char *spec, struct error *error)
-{
-    struct job_record *job = &submission->record;
-    const char *staged = NULL;
-    job->submitted = clock_now();
-    if (!db_begin(queue->db, error))
-        return false;
-    bool ok = db_insert_job(queue->db, job, spec, error);
-    if (ok && submission->staged) {
-        staged = storage_stage_as(queue, submission->arena, submission->staged, job->id, error);
-        ok = staged != NULL;
-    }
-    struct error later;
-    if (!db_end(queue->db, ok, error)) {
-        /* Its id will be given out again, and the files must not go with it. */
-        if (staged)
-            tree_remove(staged, &later);
-        return false;
-    }
-    if (staged && !path_rename(staged, queue_job_directory(queue, submission->arena, job->id), error)) {
-        if (db_delete_job(queue->db, job->id, &later))
-            tree_remove(staged, &later);
-        return false;
-    }
-    queue_announce(queue, job);
-    return true;
-}
-
-bool queue_submit(struct queue *queue, struct submission *submission, struct error *error)
-{
-    const char *spec = json_text(submission->arena, json_get(submission->report, "spec"));
-    if (submission->staged && !tree_sync(submission->staged, error))
-        return false;
-    pthread_mutex_lock(&queue->lock);
-    bool ok = insert(queue, submission, spec, error);
-    pthread_mutex_unlock(&queue->lock);
-    return ok;
 }

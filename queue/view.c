@@ -1,126 +1,173 @@
-/* Jobs and devices as they are right now. */
+/* A job as it is right now: where it stands in line, what it waits for, and when it will be done. */
 #include "queue/internal.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
-/* Before this much is done, set-up would distort a forecast from the pace so far. */
-#define PROGRESS_FOR_A_FORECAST 0.01
+/* What the devices that a job may run on have to offer it. */
+struct prospects {
+    const struct runner *down;
+    int working;
+    bool fits_device, fits_available;
+    bool has_slot;
+    double running; /* the seconds of work that their jobs have left */
+};
 
-static const char *const runner_state_names[] = {"starting", "ready", "down"};
-
-static const char *waiting_for(const struct queue *queue, struct arena *arena, const struct job_view *view)
+static struct prospects prospects_of(struct queue *queue, const struct job_record *job)
 {
-    const struct runner *down = NULL;
-    bool any_works = false;
-    bool fits = view->record.is_short;
-    bool could_fit = view->record.is_short;
-    for (const struct runner *runner = queue->runners; runner < queue->runners + queue->runner_count; runner++) {
-        if (!runner_serves(runner, view->record.target))
+    struct prospects seen = {0};
+    FOR_EACH_RUNNER (runner, queue) {
+        if (!runner_serves(runner, job->target))
             continue;
-        struct device_load load = runner_load(runner);
-        down = runner->state == RUNNER_DOWN ? runner : down;
-        any_works |= runner->state != RUNNER_DOWN;
-        could_fit |= runner->state != RUNNER_READY || view->record.memory <= policy_long_memory(&load);
-        fits |= load.long_memory + view->record.memory <= policy_long_memory(&load);
+        if (runner->state == RUNNER_DOWN) {
+            seen.down = runner;
+            continue;
+        }
+        bool is_unknown = runner->state != RUNNER_READY;
+        int long_jobs = 0;
+        FOR_EACH_BUSY_SLOT (slot, runner) {
+            long_jobs += !slot->ticket.is_short;
+            seen.running += slot_eta(slot) / runner_count_jobs(runner);
+        }
+        seen.working++;
+        seen.fits_device |=
+            is_unknown || job->memory <= policy_most_memory(runner->memory, runner->slot_count, job->is_short);
+        seen.fits_available |=
+            is_unknown || job->memory <= policy_most_memory(runner->available, runner->slot_count, job->is_short);
+        seen.has_slot |= runner_slot(runner, 0) && (job->is_short || long_jobs < runner->slot_count - 1);
     }
-    if (!any_works && down)
-        return arena_printf(arena, "%s, which is not working. %s", down->name, down->problem);
-    if (!any_works)
-        return arena_printf(arena, "%s, which this daemon does not have", view->record.target);
-    if (!could_fit)
-        return arena_printf(
-            arena,
-            "more memory than %s had free when its worker started. Free some and restart simqd, or cancel the job.",
-            view->record.target);
-    if (view->queue_position > 1)
-        return "the jobs ahead of it";
-    return arena_printf(arena, "%s on %s", fits ? "a free slot" : "memory", view->record.target);
+    return seen;
 }
 
-static bool complete(struct queue *queue, struct arena *arena, struct job_view *view, struct error *error)
+/* What keeps a job from starting whatever its place in line, or NULL. */
+static const char *obstacle(const struct queue *queue, struct arena *arena, const struct job_record *job,
+                            const struct prospects *seen)
+{
+    struct place place = place_of(job);
+    if (queue->draining)
+        return "an admin to open the box, which is drained";
+    if (!seen->working && seen->down)
+        return arena_printf(arena, "%s, which is not working. %s", seen->down->name, seen->down->problem);
+    if (!seen->working)
+        return arena_printf(arena, "%s, which this daemon does not have", job->target);
+    if (!seen->fits_device)
+        return arena_printf(arena, "more memory than %s has. Cancel the job, and submit a smaller one.", job->target);
+    if (!seen->fits_available)
+        return arena_printf(arena, "memory on %s, which other programs are using", job->target);
+    if (!place_fits_disk(queue, &place))
+        return arena_printf(arena, "room on the disk, which has %s free",
+                            text_of_bytes(arena, (double)queue->disk_free));
+    if (!job->lacked || !place_is_set_back(&place, clock_now()))
+        return NULL;
+    if (strcmp(job->lacked, "disk") == 0)
+        return "room on the disk, which it ran out of. It will try again.";
+    return arena_printf(arena, "memory on %s, which it ran out of. It will try again.", job->target);
+}
+
+static const char *delay(struct arena *arena, const struct job_view *view, const struct prospects *seen)
+{
+    const struct job_record *job = &view->record;
+    if (job->blame >= BLAME_OF_A_SUSPECT)
+        return arena_printf(arena, "%s to itself, since a worker died while it ran", job->target);
+    if (view->queue_position > 1 && !job->is_short)
+        return "the jobs ahead of it";
+    return arena_printf(arena, "%s on %s", seen->has_slot && !job->is_short ? "memory" : "a free slot", job->target);
+}
+
+/* The order is the one that fair share gives if the estimates hold and nothing more is submitted. */
+static struct workload find_place(struct queue *queue, struct job_view *view)
+{
+    enum device_kind kind = kind_of(&view->record);
+    struct ticket ticket = ticket_of(&view->record);
+    struct account *own = account_of(queue, ticket.owner);
+    size_t rank = line_rank(&own->lines[kind], &ticket);
+    struct workload ahead = line_work(&own->lines[kind], rank);
+    double usage_by_then = own->shares[kind].recent + ahead.all;
+    view->queue_position = 1 + (int64_t)rank;
+    for (struct account *other = queue->accounts; other; other = other->next) {
+        if (other == own)
+            continue;
+        size_t count = line_count_before(&other->lines[kind], &ticket, usage_by_then - other->shares[kind].recent);
+        struct workload work = line_work(&other->lines[kind], count);
+        view->queue_position += (int64_t)count;
+        ahead.all += work.all;
+        ahead.in_short_jobs += work.in_short_jobs;
+    }
+    return ahead;
+}
+
+static void complete_queued(struct queue *queue, struct arena *arena, struct job_view *view)
+{
+    const struct job_record *job = &view->record;
+    if (job->awaits) {
+        view->waiting_for = arena_printf(arena, "job %" PRId64 " to be done", job->awaits);
+        return;
+    }
+    struct prospects seen = prospects_of(queue, job);
+    struct workload ahead = find_place(queue, view);
+    view->waiting_for = obstacle(queue, arena, job, &seen);
+    if (view->waiting_for)
+        return;
+    view->waiting_for = delay(arena, view, &seen);
+    double before = job->is_short ? ahead.in_short_jobs : ahead.all + seen.running;
+    view->eta_seconds = before / seen.working + place_of(job).seconds;
+}
+
+void view_complete(struct queue *queue, struct arena *arena, struct job_view *view)
 {
     struct job_record *job = &view->record;
-    struct runner *runner = NULL;
-    const struct slot *slot = queue_find_slot(queue, job->id, &runner);
+    const struct slot *slot = job->state == JOB_RUNNING ? queue_find_slot(queue, job->id) : NULL;
     view->eta_seconds = NAN;
     if (slot) {
-        double elapsed = clock_seconds() - slot->began;
-        double whole = slot->progress >= PROGRESS_FOR_A_FORECAST ? elapsed / slot->progress : job->estimated_seconds;
         job->progress = slot->progress;
-        job->run_seconds += elapsed;
-        view->eta_seconds = whole * (1 - slot->progress);
+        job->run_seconds = slot_run_seconds(slot);
+        view->eta_seconds = slot_eta(slot);
     }
-    if (job->state != JOB_QUEUED)
-        return true;
-    if (!db_place_in_line(queue->db, job, &view->queue_position, error))
-        return false;
-    view->waiting_for = waiting_for(queue, arena, view);
-    return true;
+    if (job->state == JOB_QUEUED)
+        complete_queued(queue, arena, view);
+}
+
+static void complete_all(struct queue *queue, struct arena *arena, struct job_view *views, size_t count)
+{
+    pthread_mutex_lock(&queue->lock);
+    for (size_t i = 0; i < count; i++) {
+        queue_catch_up(queue, &views[i].record);
+        view_complete(queue, arena, &views[i]);
+    }
+    pthread_mutex_unlock(&queue->lock);
 }
 
 bool queue_get(struct queue *queue, struct arena *arena, int64_t id, bool with_spec, struct job_view *job,
                struct error *error)
 {
     *job = (struct job_view){0};
-    pthread_mutex_lock(&queue->lock);
-    bool ok = db_get_job(queue->db, arena, id, &job->record, error) && complete(queue, arena, job, error);
+    struct db *db = db_borrow(queue->readers);
+    bool ok = db_get_job(db, arena, id, &job->record, error);
     if (ok && with_spec) {
-        job->spec = db_get_spec(queue->db, arena, id, error);
+        job->spec = db_get_spec(db, arena, id, error);
         ok = job->spec != NULL;
     }
-    pthread_mutex_unlock(&queue->lock);
+    db_give_back(queue->readers, db);
+    if (ok)
+        complete_all(queue, arena, job, 1);
     return ok;
 }
 
 struct job_view *queue_list(struct queue *queue, struct arena *arena, const struct job_filter *filter, size_t *count,
                             struct error *error)
 {
-    struct job_record *records = arena_alloc(arena, (size_t)filter->limit * sizeof *records);
-    struct job_view *views = arena_alloc(arena, (size_t)filter->limit * sizeof *views);
-    pthread_mutex_lock(&queue->lock);
-    bool ok = db_list_jobs(queue->db, arena, filter, records, count, error);
-    for (size_t i = 0; ok && i < *count; i++) {
+    struct db *db = db_borrow(queue->readers);
+    const struct job_record *records = db_list_jobs(db, arena, filter, count, error);
+    db_give_back(queue->readers, db);
+    if (!records)
+        return NULL;
+    struct job_view *views = arena_alloc(arena, *count * sizeof *views);
+    for (size_t i = 0; i < *count; i++)
         views[i].record = records[i];
-        ok = complete(queue, arena, &views[i], error);
-    }
-    pthread_mutex_unlock(&queue->lock);
-    return ok ? views : NULL;
-}
-
-static void describe_device(cJSON *device, const struct runner *runner)
-{
-    struct device_load load = runner_load(runner);
-    json_set_string(device, "name", runner->name);
-    json_set_string(device, "model", runner->model);
-    json_set_string(device, "state", runner_state_names[runner->state]);
-    json_set_string(device, "problem", runner->state == RUNNER_DOWN ? runner->problem : NULL);
-    json_set_number(device, "pid", runner->worker.pid ? (double)runner->worker.pid : NAN);
-    json_set_number(device, "slots", load.slots);
-    json_set_number(device, "load", (double)load.running / load.slots);
-    cJSON *running = cJSON_AddArrayToObject(device, "running");
-    int64_t used = 0;
-    for (size_t i = 0; i < COUNT_OF(runner->slots); i++) {
-        used += runner->slots[i].memory;
-        if (runner->slots[i].id != 0)
-            cJSON_AddItemToArray(running, cJSON_CreateNumber((double)runner->slots[i].id));
-    }
-    json_set_number(device, "memory_bytes", (double)runner->memory);
-    json_set_number(device, "memory_used_bytes", (double)used);
-}
-
-bool queue_status(struct queue *queue, cJSON *status, struct error *error)
-{
-    int64_t counts[JOB_STATES] = {0};
-    cJSON *states = cJSON_AddObjectToObject(status, "queue");
-    cJSON *devices = cJSON_AddArrayToObject(status, "devices");
-    pthread_mutex_lock(&queue->lock);
-    bool ok = db_count_jobs(queue->db, counts, error);
-    for (int i = 0; i < queue->runner_count; i++)
-        describe_device(json_append_object(devices), &queue->runners[i]);
-    pthread_mutex_unlock(&queue->lock);
-    for (enum job_state state = 0; state < JOB_STATES; state++)
-        json_set_number(states, job_state_names[state], (double)counts[state]);
-    return ok;
+    complete_all(queue, arena, views, *count);
+    return views;
 }

@@ -10,4 +10,4 @@ add_custom_command(OUTPUT xray_fits.inc DEPENDS ${script} ${SIMQD_XRAY_FITS}
 simqd_library(sim)
 target_sources(sim PRIVATE xray_fits.inc)
 target_include_directories(sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(sim PUBLIC formats PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(sim PUBLIC formats PRIVATE OpenMP::OpenMP_C ZLIB::ZLIB)

@@ -42,7 +42,8 @@ static inline void *device_copy_of(struct device *device, const void *from, size
 struct backend {
     struct machine machine;
     char model[256];
-    int64_t memory; /* the bytes that jobs may use between them */
+    char libraries[256]; /* the versions of those that a result's bits depend on */
+    int64_t memory;      /* the bytes that jobs may use between them, if no other program wants any */
 };
 
 /* How many devices of the back end's kind the box has. Having no driver at all is not an error, and gives 0. */
@@ -53,6 +54,9 @@ bool backend_start(int index, int threads, struct backend *backend, struct error
 
 /* A device for one job, for the calling thread alone. An urgent job's work goes ahead of the others'. */
 struct device *backend_open(struct arena *arena, bool urgent, struct error *error);
+
+/* How much of backend->memory other programs leave to jobs just now, counting what jobs hold already. */
+int64_t backend_memory_available(void);
 
 /* False after a fault that only a new process recovers from. */
 bool backend_is_sound(void);

@@ -7,6 +7,7 @@
 #define JOB_FILES "files"   /* the uploads, as they were sent */
 #define JOB_PARSED "parsed" /* what planning made of them, to save the run from parsing again */
 #define JOB_RESULTS "results"
+#define JOB_CHECKPOINT "checkpoint"
 #define JOB_LOG "log"
 
 /* True for a name that stays inside files/. */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <zlib.h>
 
 #define DECLARE(name) extern const struct job_type name##_type;
 #define ADDRESS(name) &name##_type,
@@ -50,21 +51,34 @@ static const struct key_kind KEY_DEVICE = {"`gpu:N`, or a choice", read_device};
 
 static const char *const device_names[] = {"auto", "gpu", "cpu", NULL};
 static const struct key tag_key = {.kind = &KEY_TEXT, .least = 1, .most = 100};
+static const struct key id_key = {.kind = &KEY_INTEGER, .positive = true};
 
-const struct key job_keys[] = {
-    {"type", &KEY_TYPE, offsetof(struct job, type), .required = true, .choices = type_names,
-     .help = "What to compute, such as \"heat\"."},
+static const struct key changeable_keys[] = {
     {"name", &KEY_TEXT, offsetof(struct job, name), .fallback = "\"\"", .most = 500,
      .help = "Free text, for finding the job again."},
     {"tags", &KEY_LIST, offsetof(struct job, tags), .fallback = "[]", .item = &tag_key, .size = sizeof(char *),
      .most = 50, .help = "Short texts, for finding the job again."},
+    {"priority", &KEY_INTEGER, offsetof(struct job, priority), .fallback = "0", .least = -10, .most = 10,
+     .help = "Orders the owner's own jobs, highest first. An admin's value counts across owners."},
+    {"time_limit", &KEY_NUMBER, offsetof(struct job, time_limit), .positive = true,
+     .help = "Seconds of running, over all attempts, after which the job fails with its checkpoint kept."},
+    {"shared", &KEY_FLAG, offsetof(struct job, shared), .fallback = "false",
+     .help = "Lets every user read the job and its results."},
+    {"keep", &KEY_FLAG, offsetof(struct job, keep), .fallback = "false",
+     .help = "Spares the job when old ones are cleaned up."},
+    {0},
+};
+
+const struct key job_keys[] = {
+    {"type", &KEY_TYPE, offsetof(struct job, type), .required = true, .choices = type_names,
+     .help = "What to compute, such as \"heat\"."},
     {"device", &KEY_DEVICE, offsetof(struct job, device), .fallback = "\"auto\"", .choices = device_names,
      .help = "Where to run. `auto` is a GPU if the box has one. A job that asks for a GPU never runs on the CPU."},
-    {"priority", &KEY_INTEGER, offsetof(struct job, priority), .fallback = "0", .least = -10, .most = 10,
-     .help = "Jobs with a higher priority start first."},
+    {"after", &KEY_LIST, offsetof(struct job, after), .fallback = "[]", .item = &id_key, .size = sizeof(int64_t),
+     .most = 1000, .help = "Ids of jobs that must be done first. If one ends otherwise, this job fails."},
     {"constants", &KEY_CONSTANTS, .fallback = "{}",
      .help = "Names for numbers, for use in expressions. Each may use those before it."},
-    {0},
+    {.members = changeable_keys},
 };
 
 bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error)
@@ -81,12 +95,55 @@ bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *e
     return keys_read(&reader, job_keys, spec, job) && keys_read(&reader, job->type->keys, spec, job->plan);
 }
 
+/* Most of the common keys only steer the queue, and may change while a job is stopped. */
+static bool bears_on_results(const char *name)
+{
+    for (const struct key *key = key_from(job_keys); key; key = key_from(key + 1))
+        if (strcmp(key->name, name) == 0)
+            return key->kind == &KEY_TYPE || key->kind == &KEY_CONSTANTS;
+    return true;
+}
+
+static uint32_t fingerprint_of(struct arena *arena, const cJSON *spec)
+{
+    struct buffer *text = buffer_new(arena, BUFFER_NO_CEILING);
+    for (const cJSON *member = spec->child; member; member = member->next) {
+        if (member->string && bears_on_results(member->string)) {
+            json_print_string(text, member->string);
+            json_print(text, member);
+        }
+    }
+    return (uint32_t)crc32_z(0, (const Bytef *)text->data, text->length);
+}
+
 bool job_load(struct job *job, struct arena *arena, const char *directory, struct error *error)
 {
     cJSON *spec = json_parse_file(arena, arena_printf(arena, "%s/" JOB_SPEC, directory), error);
+    /* Taken before defaults are filled in, since a later version may have more of them. */
+    uint32_t fingerprint = spec ? fingerprint_of(arena, spec) : 0;
     if (!spec || !job_read(job, arena, spec, error))
         return false;
+    job->fingerprint = fingerprint;
     job->directory = directory;
+    return true;
+}
+
+bool job_read_changes(struct job *job, struct arena *arena, cJSON *changes, struct error *error)
+{
+    *job = (struct job){.arena = arena};
+    struct reader reader = {.arena = arena, .error = error, .pointer = buffer_new(arena, BUFFER_NO_CEILING)};
+    if (!cJSON_IsObject(changes))
+        return key_fail_kind(&reader, changes, "an object, such as {\"priority\": 5}");
+    if (!keys_check_names(&reader, changes, changeable_keys, NULL))
+        return fail_at(error, error->field, "%s To change any other, submit the job again.", error->detail);
+    for (const struct key *key = changeable_keys; key->name; key++) {
+        if (!json_get(changes, key->name))
+            continue;
+        if (!key_read(&reader, key, changes, job))
+            return false;
+        if (!json_get(changes, key->name))
+            json_set(changes, key->name, cJSON_CreateNull());
+    }
     return true;
 }
 

@@ -24,14 +24,19 @@ struct job {
     struct list tags;
     struct device_request device;
     int64_t priority;
+    double time_limit; /* 0 for none */
+    struct list after; /* of int64_t */
+    bool shared, keep;
     void *plan; /* the type's own struct */
 
     struct machine machine;
     const char *directory; /* NULL for a job with no files that has not started */
+    uint32_t fingerprint;  /* of the keys in its spec.json that bear on the results */
     struct estimate estimate;
     cJSON *warnings;
 };
 
+struct checkpoint;
 struct run;
 
 struct job_type {
@@ -51,6 +56,10 @@ struct job_type {
      * The results' bits must not depend on how the work is divided. */
     bool (*advance)(struct run *run, double work);
 
+    /* Saves or loads all that advance() changes, apart from the results, the summary and the warnings. Loading comes
+     * straight after start(). False is for the device's failures; the checkpoint keeps its own. */
+    bool (*keep)(struct run *run, struct checkpoint *checkpoint);
+
     /* Stores the remaining arrays, the summary and the warnings. */
     bool (*finish)(struct run *run);
 };
@@ -66,6 +75,10 @@ bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *e
 
 /* The same for a job's directory, from its spec.json. */
 bool job_load(struct job *job, struct arena *arena, const char *directory, struct error *error);
+
+/* Reads the members of `changes` into a job that has nothing else. They must be keys that may change after submission.
+ * A null becomes the key's default, if it has one. */
+bool job_read_changes(struct job *job, struct arena *arena, cJSON *changes, struct error *error);
 
 bool job_plan(struct job *job, struct machine machine, struct error *error);
 

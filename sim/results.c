@@ -25,40 +25,19 @@ struct results {
     struct result *first, *last;
     struct result *last_found;
     double *transfer;
+    bool resumes;
+    const struct result *last_published;
     bool ok;
 };
 
-void array_add_axis(struct array *array, const char *name, int64_t length)
-{
-    array->axes[array->layout.rank] = name;
-    array->layout.shape[array->layout.rank++] = length;
-}
-
-const char *results_array_path(struct arena *arena, const char *job_directory, const char *name)
-{
-    return arena_printf(arena, "%s/" JOB_RESULTS "/%s.npy", job_directory, name);
-}
-
-static const char *manifest_path(struct arena *arena, const char *job_directory)
-{
-    return arena_printf(arena, "%s/" JOB_RESULTS "/manifest.json", job_directory);
-}
-
-cJSON *results_read_manifest(struct arena *arena, const char *job_directory, struct error *error)
-{
-    cJSON *manifest = json_parse_file(arena, manifest_path(arena, job_directory), error);
-    if (!manifest)
-        error_set(error, ERROR_SYSTEM, NULL, "The job's list of results cannot be read. %s", error->detail);
-    return manifest;
-}
-
-struct results *results_open(struct arena *arena, const char *job_directory, struct error *error)
+struct results *results_open(struct arena *arena, const char *job_directory, bool resumes, struct error *error)
 {
     const char *directory = arena_printf(arena, "%s/" JOB_RESULTS, job_directory);
-    if (!tree_remove(directory, error) || !directory_make(directory, error))
+    if ((!resumes && !tree_remove(directory, error)) || !directory_make(directory, error))
         return NULL;
     struct results *results = arena_alloc(arena, sizeof *results);
-    *results = (struct results){.arena = arena, .error = error, .job_directory = job_directory, .ok = true};
+    *results = (struct results){
+        .arena = arena, .error = error, .job_directory = job_directory, .resumes = resumes, .ok = true};
     return results;
 }
 
@@ -80,18 +59,23 @@ static void close_file(void *thing)
         fclose(result->file);
 }
 
+static int64_t doubles_in(const struct array_layout *layout)
+{
+    return array_elements(layout) * (int64_t)(dtype_size(layout->dtype) / sizeof(double));
+}
+
 struct result *results_add(struct results *results, const struct array *array)
 {
     struct result *result = arena_alloc(results->arena, sizeof *result);
-    int64_t doubles_each = (int64_t)(dtype_size(array->layout.dtype) / sizeof(double));
-    *result = (struct result){results, .array = *array, .missing = array_elements(&array->layout) * doubles_each};
+    *result = (struct result){results, .array = *array, .missing = doubles_in(&array->layout)};
     result->array.name = arena_copy(results->arena, array->name);
     *(results->last ? &results->last->next : &results->first) = result;
     results->last = result;
 
     struct buffer *header = buffer_new(results->arena, BUFFER_NO_CEILING);
     npy_add_header(header, &array->layout);
-    result->file = fopen(results_array_path(results->arena, results->job_directory, array->name), "wxe");
+    const char *path = array_path(results->arena, results->job_directory, array->name);
+    result->file = fopen(path, results->resumes && file_exists(path) ? "r+e" : "wxe");
     arena_defer(results->arena, close_file, result);
     check_written(result, result->file && fwrite(header->data, header->length, 1, result->file) == 1);
     return result;
@@ -150,34 +134,100 @@ void results_add_curve(struct results *results, struct array array, const char *
     result_append(results_add(results, &array), values, count);
 }
 
-static void describe(cJSON *entry, const struct array *array)
+/* `summary` and `warnings` are NULL until the job is done. */
+static bool write_manifest(const struct results *results, const cJSON *summary, const cJSON *warnings,
+                           struct error *error)
 {
-    json_set_string(entry, "name", array->name);
-    json_set_string(entry, "dtype", dtype_name(array->layout.dtype));
-    cJSON *shape = cJSON_AddArrayToObject(entry, "shape");
-    for (int axis = 0; axis < array->layout.rank; axis++)
-        cJSON_AddItemToArray(shape, cJSON_CreateNumber((double)array->layout.shape[axis]));
-    json_set(entry, "axes", cJSON_CreateStringArray(array->axes, array->layout.rank));
-    json_set_string(entry, "unit", array->unit);
-    json_set_string(entry, "description", array->description);
-}
-
-bool results_commit(struct results *results, const cJSON *summary, const cJSON *warnings)
-{
-    cJSON *manifest = json_new_object(results->arena);
+    struct arena arena = {0};
+    cJSON *manifest = json_new_object(&arena);
     json_set_number(manifest, "version", MANIFEST_VERSION);
     json_set_string(manifest, "program", "simqd " SIMQD_VERSION);
     json_set_copy(manifest, "summary", summary);
     json_set_copy(manifest, "warnings", warnings);
     cJSON *arrays = cJSON_AddArrayToObject(manifest, "arrays");
-    for (struct result *result = results->first; result && results->ok; result = result->next) {
+    for (const struct result *result = results->first; result; result = result->next)
+        array_describe(&result->array, json_append_object(arrays));
+    bool ok = file_replace(manifest_path(&arena, results->job_directory), json_text(&arena, manifest), error);
+    arena_release(&arena);
+    return ok;
+}
+
+static bool flush(struct results *results)
+{
+    for (struct result *result = results->first; result; result = result->next)
+        check_written(result, result->file && fflush(result->file) == 0);
+    return results->ok;
+}
+
+bool results_publish(struct results *results)
+{
+    struct error later; /* which must not hide the error that ended a run */
+    flush(results);
+    if (results->last_published != results->last &&
+        !write_manifest(results, NULL, NULL, results->ok ? results->error : &later))
+        results->ok = false;
+    results->last_published = results->last;
+    return results->ok;
+}
+
+bool results_sync(struct results *results)
+{
+    results->ok = results_publish(results) && tree_sync(results->job_directory, results->error);
+    return results->ok;
+}
+
+bool results_commit(struct results *results, const cJSON *summary, const cJSON *warnings)
+{
+    for (const struct result *result = results->first; result && results->ok; result = result->next)
         if (result->missing != 0)
             return fail(results->error, ERROR_SYSTEM, "The array %s was not filled. This is a fault in simqd.",
                         result->array.name);
-        check_written(result, fflush(result->file) == 0);
-        describe(json_append_object(arrays), &result->array);
-    }
-    const char *path = manifest_path(results->arena, results->job_directory);
-    return results->ok && file_replace(path, json_text(results->arena, manifest), results->error) &&
+    return flush(results) && write_manifest(results, summary, warnings, results->error) &&
            tree_sync(results->job_directory, results->error);
+}
+
+cJSON *results_positions(const struct results *results)
+{
+    cJSON *positions = must_have(cJSON_CreateArray());
+    for (const struct result *result = results->first; result; result = result->next) {
+        cJSON *entry = json_append_object(positions);
+        array_describe(&result->array, entry);
+        json_set_number(entry, "written", (double)(doubles_in(&result->array.layout) - result->missing));
+    }
+    return positions;
+}
+
+static int64_t written_of(const cJSON *position)
+{
+    return (int64_t)json_get_number(position, "written", 0);
+}
+
+static int64_t offset_of(const cJSON *position)
+{
+    struct array array = array_described(position);
+    return npy_header_size(&array.layout) + written_of(position) * (int64_t)sizeof(double);
+}
+
+bool results_reach(const char *job_directory, const cJSON *positions)
+{
+    struct arena arena = {0};
+    const cJSON *position = positions ? positions->child : NULL;
+    while (position &&
+           file_size(array_path(&arena, job_directory, json_get_string(position, "name", ""))) >= offset_of(position))
+        position = position->next;
+    arena_release(&arena);
+    return position == NULL;
+}
+
+/* Rows beyond a position are left where they are: the run is about to write the same ones again. */
+bool results_restore(struct results *results, const cJSON *positions)
+{
+    for (const cJSON *position = positions->child; position && results->ok; position = position->next) {
+        struct array array = array_described(position);
+        struct result *result = results_find(results, array.name);
+        result = result ? result : results_add(results, &array);
+        result->missing = doubles_in(&result->array.layout) - written_of(position);
+        check_written(result, result->file && fseeko(result->file, offset_of(position), SEEK_SET) == 0);
+    }
+    return results_publish(results);
 }

@@ -4,27 +4,14 @@
  * A value that is not finite is such an error, which is how no job can end as done with one. */
 #pragma once
 
-#include "base/json.h"
-#include "formats/npy.h"
 #include "sim/device.h"
-
-enum { MANIFEST_VERSION = 1 };
-
-struct array {
-    const char *name;
-    const char *unit;
-    const char *description;
-    struct array_layout layout;
-    const char *axes[ARRAY_MOST_AXES]; /* the names of their coordinate arrays */
-};
-
-void array_add_axis(struct array *array, const char *name, int64_t length);
+#include "sim/manifest.h"
 
 struct results;
 struct result;
 
-/* Starts afresh in a job's directory. */
-struct results *results_open(struct arena *arena, const char *job_directory, struct error *error);
+/* Starts afresh in a job's directory. If it `resumes`, the files there are kept, and written over in place. */
+struct results *results_open(struct arena *arena, const char *job_directory, bool resumes, struct error *error);
 
 bool results_ok(const struct results *results);
 
@@ -44,6 +31,17 @@ void results_add_curve(struct results *results, struct array array, const char *
 /* Checks that every array is full, writes the manifest, and syncs the job's directory. */
 bool results_commit(struct results *results, const cJSON *summary, const cJSON *warnings);
 
-/* For readers. */
-cJSON *results_read_manifest(struct arena *arena, const char *job_directory, struct error *error);
-const char *results_array_path(struct arena *arena, const char *job_directory, const char *name);
+/* Lets readers see what has been written so far. */
+bool results_publish(struct results *results);
+
+/* For a checkpoint: the same, onto the disk. */
+bool results_sync(struct results *results);
+
+/* A new list of the arrays, with how far each has got. */
+cJSON *results_positions(const struct results *results);
+
+/* True if the files in a job's directory hold at least that much. */
+bool results_reach(const char *job_directory, const cJSON *positions);
+
+/* Goes to those positions, adding the arrays that are not there yet. The list must outlive the results. */
+bool results_restore(struct results *results, const cJSON *positions);

@@ -9,17 +9,31 @@
 #define FIRST_CHUNK_WORK 0.002
 #define FASTEST_GROWTH 4
 
+/* How far behind the results that can be read may be. A tiny job ends sooner, and is spared the cost. */
+#define PUBLISH_SECONDS 0.25
+
+/* A state that is slow to write is saved less often than asked, so that saving takes at most a tenth of the time. */
+#define WORK_PER_SAVE 9
+
+/* When the loop next sees to its chores. */
+struct agenda {
+    double publish, save;
+    bool has_unsaved_work;
+};
+
+struct run run_new(struct job *job, struct device *device, const void *ops, const char *platform)
+{
+    return (struct run){job, job->arena, device->error, device, ops, platform, .summary = json_new_object(job->arena)};
+}
+
 int64_t run_units(double work, double unit_work, int64_t left)
 {
     return (int64_t)fmin(fmax(work / unit_work, 1), (double)left);
 }
 
-bool run_start(struct run *run, struct job *job, struct device *device, const void *ops)
+double run_progress(const struct run *run)
 {
-    *run = (struct run){.job = job, .arena = job->arena, .error = device->error, .device = device, .ops = ops};
-    run->summary = json_new_object(run->arena);
-    run->results = results_open(run->arena, job->directory, run->error);
-    return run->results && job->type->start(run) && results_ok(run->results);
+    return run->work_total > 0 ? fmin(run->work_done / run->work_total, 1) : 0;
 }
 
 bool run_finish(struct run *run)
@@ -27,21 +41,58 @@ bool run_finish(struct run *run)
     return run->job->type->finish(run) && results_commit(run->results, run->summary, run->job->warnings);
 }
 
-enum run_outcome run_job(struct run *run, struct job *job, struct device *device, const void *ops,
-                         struct run_watcher watcher)
+/* Sets `work` to what the next chunk should be. */
+static bool take_chunk(struct run *run, double *work)
 {
-    if (!run_start(run, job, device, ops))
+    double began = clock_seconds();
+    double done_before = run->work_done;
+    if (!run->job->type->advance(run, *work) || !results_ok(run->results) || !run->device->ops->wait(run->device))
+        return false;
+    double rate = (run->work_done - done_before) / (clock_seconds() - began);
+    if (rate > 0)
+        *work = fmin(rate * CHUNK_SECONDS, FASTEST_GROWTH * *work);
+    return true;
+}
+
+static void save(struct run *run, struct run_watcher watcher, struct agenda *agenda)
+{
+    struct error error;
+    double began = clock_seconds();
+    bool saved = run_save(run, &error);
+    double now = clock_seconds();
+    agenda->save = now + fmax(watcher.checkpoint_seconds, WORK_PER_SAVE * (now - began));
+    agenda->has_unsaved_work = !saved;
+    watcher.saved(watcher.context, run_progress(run), saved ? NULL : &error);
+}
+
+/* False if the run should stop. */
+static bool do_chores(struct run *run, struct run_watcher watcher, struct agenda *agenda)
+{
+    if (clock_seconds() >= agenda->publish) {
+        results_publish(run->results);
+        agenda->publish = clock_seconds() + PUBLISH_SECONDS;
+    }
+    bool goes_on = watcher.goes_on(watcher.context, run_progress(run));
+    if (!agenda->has_unsaved_work || (goes_on && clock_seconds() < agenda->save))
+        return goes_on;
+    save(run, watcher, agenda);
+    /* A wish to stop that came during a failed save gets a try of its own, after the next chunk. */
+    return (goes_on && agenda->has_unsaved_work) || watcher.goes_on(watcher.context, run_progress(run));
+}
+
+enum run_outcome run_job(struct run *run, struct run_watcher watcher)
+{
+    if (!run_start(run))
         return RUN_FAILED;
-    for (double work = FIRST_CHUNK_WORK; !run->finished;) {
-        if (!watcher.goes_on(watcher.context, run->work_total > 0 ? fmin(run->work_done / run->work_total, 1) : 0))
+    struct agenda agenda = {clock_seconds() + PUBLISH_SECONDS, clock_seconds() + watcher.checkpoint_seconds};
+    for (double work = FIRST_CHUNK_WORK; !run->finished; agenda.has_unsaved_work = true) {
+        if (!do_chores(run, watcher, &agenda))
             return RUN_STOPPED;
-        double began = clock_seconds();
-        double done_before = run->work_done;
-        if (!job->type->advance(run, work) || !results_ok(run->results) || !device->ops->wait(device))
+        if (!results_ok(run->results) || !take_chunk(run, &work)) {
+            /* What led up to a failure is the best clue to its cause. */
+            results_publish(run->results);
             return RUN_FAILED;
-        double rate = (run->work_done - done_before) / (clock_seconds() - began);
-        if (rate > 0)
-            work = fmin(rate * CHUNK_SECONDS, FASTEST_GROWTH * work);
+        }
     }
     return run_finish(run) ? RUN_DONE : RUN_FAILED;
 }

@@ -1,6 +1,7 @@
 /* Running a planned job on a device: the loop that all types share. */
 #pragma once
 
+#include "sim/checkpoint.h"
 #include "sim/job.h"
 #include "sim/results.h"
 
@@ -9,7 +10,8 @@ struct run {
     struct arena *arena;
     struct error *error;
     struct device *device;
-    const void *ops; /* the type's operations on that device */
+    const void *ops;      /* the type's operations on that device */
+    const char *platform; /* all but the job that its bits depend on */
     struct results *results;
     cJSON *summary;
     void *state; /* the type's own */
@@ -19,21 +21,30 @@ struct run {
     bool finished;
 };
 
-/* Called between chunks of work. False stops the run. */
+/* Whoever the job is run for. Both are called between chunks of work. */
 struct run_watcher {
+    /* False has the run saved. If it is still false after that, the run stops. */
     bool (*goes_on)(void *context, double progress);
+    /* After each try at a checkpoint. `failure` is NULL if it is on the disk. */
+    void (*saved)(void *context, double progress, const struct error *failure);
     void *context;
+    double checkpoint_seconds;
 };
 
 enum run_outcome { RUN_DONE, RUN_STOPPED, RUN_FAILED };
 
-/* Runs the job in its directory. When it is done, its results are on disk; a failure is in the device's error. */
-enum run_outcome run_job(struct run *run, struct job *job, struct device *device, const void *ops,
-                         struct run_watcher watcher);
+struct run run_new(struct job *job, struct device *device, const void *ops, const char *platform);
 
-/* The parts of run_job(), for a caller that chooses the chunks itself. Between them comes job->type->advance(). */
-bool run_start(struct run *run, struct job *job, struct device *device, const void *ops);
+/* Runs the job in its directory, from its checkpoint if it has one. When it is done, its results are on disk; a
+ * failure is in the device's error. The checkpoint stays, for whoever records the outcome to remove. */
+enum run_outcome run_job(struct run *run, struct run_watcher watcher);
+
+/* The parts of run_job(), for a caller that chooses the chunks itself, with job->type->advance(). */
+bool run_start(struct run *run);
+bool run_save(struct run *run, struct error *error);
 bool run_finish(struct run *run);
+
+double run_progress(const struct run *run);
 
 /* How many units of `unit_work` make up `work`: at least one, and at most `left`. */
 int64_t run_units(double work, double unit_work, int64_t left);

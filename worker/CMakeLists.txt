@@ -4,7 +4,7 @@ target_link_libraries(channel PUBLIC base)
 # The same worker, linked once with each back end.
 function(simqd_worker program backend)
     add_executable(${program} main.c serve.c attempt.c)
-    target_link_libraries(${program} PRIVATE ${backend} channel)
+    target_link_libraries(${program} PRIVATE ${backend} channel ZLIB::ZLIB)
 endfunction()
 
 simqd_worker(simq-worker-cpu cpu)

@@ -8,7 +8,9 @@
 #include "worker/channel.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
+#include <zlib.h>
 
 /* Whichever back end is linked defines these. They are in the order of job_types. */
 #define DECLARE(name) extern const struct name##_ops name##_ops;
@@ -41,6 +43,21 @@ static bool check_device(const struct job *job, const struct backend *backend, s
     return true;
 }
 
+bool worker_start(struct worker *worker, int index, int threads, struct error *error)
+{
+    if (!backend_start(index, threads, &worker->backend, error))
+        return false;
+    /* Two builds of one version need not round alike, so the program is known by its checksum. */
+    struct arena arena = {0};
+    struct buffer *program = buffer_new(&arena, BUFFER_NO_CEILING);
+    bool ok = file_read("/proc/self/exe", program, error);
+    snprintf(worker->platform, sizeof worker->platform, "%s (simqd " SIMQD_VERSION " build %08lx, %s)",
+             worker->backend.model, crc32_z(0, (const Bytef *)program->data, program->length),
+             worker->backend.libraries);
+    arena_release(&arena);
+    return ok;
+}
+
 static void log_ending(const char *log, const cJSON *ending, double seconds)
 {
     const cJSON *warning = NULL;
@@ -51,37 +68,42 @@ static void log_ending(const char *log, const cJSON *ending, double seconds)
     if (message_is(ending, "failed"))
         log_to_file(log, "Failed after %.3f s: %s", seconds, json_get_string(ending, "error", ""));
     else
-        log_to_file(log, "%s after %.3f s.", message_is(ending, "done") ? "Done" : "Cancelled", seconds);
+        log_to_file(log, "%s after %.3f s.", message_is(ending, "done") ? "Done" : "Stopped", seconds);
 }
 
-cJSON *attempt_job(struct arena *arena, const struct backend *backend, const char *directory, bool urgent,
+static cJSON *describe_ending(struct arena *arena, enum run_outcome outcome, const struct run *run,
+                              const struct job *job, const struct error *error)
+{
+    static const char *const endings[] = {[RUN_DONE] = "done", [RUN_STOPPED] = "stopped", [RUN_FAILED] = "failed"};
+    cJSON *ending = message_new(arena, endings[outcome]);
+    json_set_copy(ending, "warnings", job->warnings);
+    if (outcome == RUN_DONE)
+        json_set_copy(ending, "summary", run->summary);
+    if (outcome == RUN_FAILED) {
+        json_set_string(ending, "error", error->detail);
+        json_set_number(ending, "kind", error->kind);
+    }
+    return ending;
+}
+
+cJSON *attempt_job(struct arena *arena, const struct worker *worker, const char *directory, bool urgent,
                    struct run_watcher watcher)
 {
-    static const char *const endings[] = {[RUN_DONE] = "done", [RUN_STOPPED] = "cancelled", [RUN_FAILED] = "failed"};
+    const struct backend *backend = &worker->backend;
     const char *log = arena_printf(arena, "%s/" JOB_LOG, directory);
     double began = clock_seconds();
-    log_to_file(log, "Started by simqd " SIMQD_VERSION " on %s (%s).", backend->machine.is_gpu ? "a GPU" : "the CPU",
-                backend->model);
+    log_to_file(log, "Started on %s: %s.", backend->machine.is_gpu ? "a GPU" : "the CPU", worker->platform);
 
     struct arena job_arena = {0};
     struct error error = {0};
     struct job job = {0};
-    struct run run = {0};
     bool planned = take_directory(&job_arena, directory, &error) && job_load(&job, &job_arena, directory, &error) &&
                    check_device(&job, backend, &error) && job_plan(&job, backend->machine, &error);
     struct device *device = planned ? backend_open(&job_arena, urgent, &error) : NULL;
-    enum run_outcome outcome = device ? run_job(&run, &job, device, ops_for(job.type), watcher) : RUN_FAILED;
-
-    cJSON *ending = message_new(arena, endings[outcome]);
-    json_set_copy(ending, "warnings", job.warnings);
-    if (outcome == RUN_DONE)
-        json_set_copy(ending, "summary", run.summary);
-    if (outcome == RUN_FAILED)
-        json_set_string(ending, "error", error.detail);
-    /* Nothing can use half a set of results, and it may be what filled the disk. */
-    if (device && outcome != RUN_DONE)
-        tree_remove(arena_printf(arena, "%s/" JOB_RESULTS, directory), &error);
-    tree_remove(arena_printf(arena, "%s/" JOB_PARSED, directory), &error);
+    struct run run = device ? run_new(&job, device, ops_for(job.type), worker->platform) : (struct run){0};
+    cJSON *ending = describe_ending(arena, device ? run_job(&run, watcher) : RUN_FAILED, &run, &job, &error);
+    if (!message_is(ending, "stopped"))
+        tree_remove(arena_printf(arena, "%s/" JOB_PARSED, directory), &error);
     arena_release(&job_arena);
 
     log_ending(log, ending, clock_seconds() - began);

@@ -3,6 +3,13 @@
 
 #include "sim/run.h"
 
-/* Returns the message that tells how it ended: done, failed or cancelled. The device is free again by then. */
-cJSON *attempt_job(struct arena *arena, const struct backend *backend, const char *directory, bool urgent,
+struct worker {
+    struct backend backend;
+    char platform[1024]; /* the build, the device and the libraries, which together decide a result's last bits */
+};
+
+bool worker_start(struct worker *worker, int index, int threads, struct error *error);
+
+/* Returns the message that tells how it ended: done, stopped or failed. The device is free again by then. */
+cJSON *attempt_job(struct arena *arena, const struct worker *worker, const char *directory, bool urgent,
                    struct run_watcher watcher);

@@ -1,13 +1,15 @@
 /* How simqd and a worker talk: one JSON object on each line, over a socket pair. "is" says which message it is.
  *
- *   simqd to worker    run        id, directory, urgent
- *                      cancel     id
- *   worker to simqd    ready      model, memory, threads
- *                      broken     error                      in place of ready; it then exits
- *                      progress   id, progress
- *                      done       id, summary, warnings      the results are on disk
- *                      failed     id, error, warnings
- *                      cancelled  id, warnings
+ *   simqd to worker    run      id, directory, urgent, checkpoint_seconds
+ *                      stop     id, only_if_saved          save the job, and stop it
+ *   worker to simqd    ready    model, memory, available, threads
+ *                      broken   error                      in place of ready; it then exits
+ *                      pulse    available, jobs            each with id, progress, and the seconds it has been silent
+ *                      saved    id, progress               a checkpoint is on disk
+ *                      unsaved  id, error                  none could be written, which undoes a stop only_if_saved
+ *                      done     id, warnings, summary      the results are on disk
+ *                      stopped  id, warnings
+ *                      failed   id, warnings, error, kind, available
  *
  * A worker exits as soon as the socket closes, so it never outlives its daemon. */
 #pragma once

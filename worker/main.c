@@ -1,5 +1,8 @@
 /* simq-worker-cpu and simq-worker-cuda. Every command but `keys` and `serve` prints one line of JSON. */
+#include "base/files.h"
+#include "base/log.h"
 #include "base/text.h"
+#include "sim/directory.h"
 #include "sim/keys/reference.h"
 #include "worker/attempt.h"
 #include "worker/channel.h"
@@ -17,9 +20,14 @@
 enum { PLAN_CPU_SECONDS = 300 };
 #define PLAN_MEMORY_BYTES (16 * GIB)
 
+#define CHECKPOINT_SECONDS 300.0
+
+enum { EXIT_USAGE = 2, EXIT_STOPPED = 3 };
+
 static const char usage[] =
     "usage: %s COMMAND [--index N] [--threads N]\n"
     "  run DIR                 run DIR/spec.json, with its files in DIR/files, into DIR/results\n"
+    "                          SIGINT or SIGTERM saves it and exits with 3; the same command resumes it\n"
     "  plan DIR --for cpu|gpu  check that job and estimate its cost\n"
     "  keys                    print the reference of every key\n"
     "  count                   say how many devices there are\n"
@@ -46,18 +54,41 @@ static int answer_error(struct arena *arena, const struct error *error)
     return answer(arena, json);
 }
 
-static bool always(void *context, double progress)
+static volatile sig_atomic_t was_signalled;
+
+static void note_signal(int signal)
 {
-    return true;
+    was_signalled = true;
+}
+
+static bool until_signalled(void *context, double progress)
+{
+    return !was_signalled;
+}
+
+static void tell_if_unsaved(void *context, double progress, const struct error *failure)
+{
+    if (failure)
+        log_warning("No checkpoint could be saved. %s", failure->detail);
 }
 
 static int run_command(struct arena *arena, const struct options *options)
 {
-    struct backend backend;
+    /* The first signal saves the job and stops it. A second one kills. */
+    struct sigaction once = {.sa_handler = note_signal, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+
+    struct worker worker;
     struct error error;
-    if (!backend_start(options->index, options->threads, &backend, &error))
+    if (!worker_start(&worker, options->index, options->threads, &error))
         return answer_error(arena, &error);
-    return answer(arena, attempt_job(arena, &backend, options->directory, false, (struct run_watcher){always}));
+    struct run_watcher watcher = {until_signalled, tell_if_unsaved, .checkpoint_seconds = CHECKPOINT_SECONDS};
+    const cJSON *ending = attempt_job(arena, &worker, options->directory, false, watcher);
+    if (message_is(ending, "done"))
+        tree_remove(arena_printf(arena, "%s/" JOB_CHECKPOINT, options->directory), &error);
+    int status = answer(arena, ending);
+    return message_is(ending, "stopped") ? EXIT_STOPPED : status;
 }
 
 static int plan_command(struct arena *arena, const struct options *options)
@@ -138,5 +169,5 @@ int main(int argc, char **argv)
         }
     }
     fprintf(stderr, usage, argv[0]);
-    return 2;
+    return EXIT_USAGE;
 }

@@ -34,6 +34,8 @@ bool pair_sum_use_bins(struct pair_sum *sum, const struct binning *binning)
 {
     struct device *device = sum->run->device;
     sum->histogram = NULL;
+    sum->binning = (struct binning){0};
+    sum->shell_count = 0;
     if (!binning)
         return true;
     size_t stretch = (size_t)LESSER(binning->bins, STRETCH_BINS);
@@ -85,6 +87,12 @@ static bool count_some(struct pair_sum *sum, double work)
     return ops->count_pairs(sum->run->device, &sum->set, &sum->binning, first, count, sum->histogram);
 }
 
+static bool upload_shells(const struct pair_sum *sum)
+{
+    struct device *device = sum->run->device;
+    return device->ops->upload(device, sum->device_shells, sum->shells, (size_t)sum->shell_count * sizeof *sum->shells);
+}
+
 static bool read_stretch(struct pair_sum *sum)
 {
     struct device *device = sum->run->device;
@@ -109,7 +117,7 @@ static bool read_stretch(struct pair_sum *sum)
     sum->stage = SUMMING;
     begin_units(sum, DIVIDE_UP(sum->shell_count, PIECE_TERMS) * sum->pieces.value_groups,
                 (double)sum->shell_count * (double)sum->pieces.value_count * sum->costs.shell);
-    return device->ops->upload(device, sum->device_shells, sum->shells, (size_t)sum->shell_count * sizeof *sum->shells);
+    return upload_shells(sum);
 }
 
 /* Knuth's two-sum. */
@@ -154,4 +162,37 @@ bool pair_sum_advance(struct pair_sum *sum, double work)
     if (sum->stage == COUNTING)
         return count_some(sum, work);
     return sum->stage == READING ? read_stretch(sum) : sum_some(sum, work);
+}
+
+static bool keep_bins(struct pair_sum *sum, struct checkpoint *checkpoint)
+{
+    struct binning binning = sum->binning;
+    checkpoint_value(checkpoint, "binning", &binning);
+    if (!checkpoint_ok(checkpoint))
+        return true;
+    if (binning.bins != sum->binning.bins && !pair_sum_use_bins(sum, binning.bins > 0 ? &binning : NULL))
+        return false;
+    sum->binning = binning;
+    if (!sum->histogram)
+        return true;
+    checkpoint_device_bytes(checkpoint, "histogram", sum->run->device, sum->histogram,
+                            (size_t)binning.bins * sizeof *sum->histogram);
+    checkpoint_value(checkpoint, "bins read", &sum->bins_read);
+    checkpoint_value(checkpoint, "shell count", &sum->shell_count);
+    checkpoint_bytes(checkpoint, "shells", sum->shells, (size_t)sum->shell_count * sizeof *sum->shells);
+    return !checkpoint_is_loading(checkpoint) || upload_shells(sum);
+}
+
+bool pair_sum_keep(struct pair_sum *sum, const struct pair_set *set, struct checkpoint *checkpoint)
+{
+    sum->set = *set;
+    checkpoint_constant(checkpoint, "atoms in a tile", TILE_ATOMS);
+    checkpoint_constant(checkpoint, "atoms in a group", GROUP_ATOMS);
+    checkpoint_value(checkpoint, "stage", &sum->stage);
+    checkpoint_value(checkpoint, "next", &sum->next);
+    checkpoint_value(checkpoint, "end", &sum->end);
+    checkpoint_value(checkpoint, "unit work", &sum->unit_work);
+    checkpoint_value(checkpoint, "sensitivity", &sum->sensitivity);
+    checkpoint_bytes(checkpoint, "sums", sum->sums, (size_t)sum->pieces.value_count * sizeof *sum->sums);
+    return keep_bins(sum, checkpoint);
 }

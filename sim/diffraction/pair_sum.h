@@ -53,3 +53,6 @@ bool pair_sum_begin(struct pair_sum *sum, const struct pair_set *set);
 
 /* Does some of the current stage. The sum is complete when the stage is SUMMED. */
 bool pair_sum_advance(struct pair_sum *sum, double work);
+
+/* Saves or loads a sum that is under way over `set`. */
+bool pair_sum_keep(struct pair_sum *sum, const struct pair_set *set, struct checkpoint *checkpoint);

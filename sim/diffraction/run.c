@@ -53,9 +53,15 @@ static void add_self_terms(struct diffraction_state *state)
     }
 }
 
+static struct pair_set current_set(const struct diffraction_state *state)
+{
+    return (struct pair_set){{state->clouds[state->first], state->clouds[state->second]},
+                             state->first == state->second};
+}
+
 static bool begin_set(struct diffraction_state *state)
 {
-    struct pair_set set = {{state->clouds[state->first], state->clouds[state->second]}, state->first == state->second};
+    struct pair_set set = current_set(state);
     return pair_sum_begin(&state->sum, &set);
 }
 
@@ -138,6 +144,22 @@ static bool advance(struct run *run, double work)
     return pair_sum_advance(&state->sum, work) && (state->sum.stage != SUMMED || move_on(run, state));
 }
 
+/* The method is saved too, since another device or number of threads might have chosen the other one. */
+static bool keep(struct run *run, struct checkpoint *checkpoint)
+{
+    struct diffraction_state *state = run->state;
+    size_t curve_bytes = (size_t)state->plan->q.count * sizeof(double);
+    checkpoint_constant(checkpoint, "atoms", state->plan->atoms.structure.count);
+    checkpoint_value(checkpoint, "method", &state->plan->method);
+    checkpoint_value(checkpoint, "mean sensitivity", &state->sensitivity);
+    checkpoint_value(checkpoint, "first species", &state->first);
+    checkpoint_value(checkpoint, "second species", &state->second);
+    checkpoint_bytes(checkpoint, "intensity", state->intensity, curve_bytes);
+    checkpoint_bytes(checkpoint, "exposure", state->exposure, curve_bytes);
+    struct pair_set set = current_set(state);
+    return pair_sum_keep(&state->sum, &set, checkpoint);
+}
+
 static void store_curves(struct run *run, struct diffraction_state *state)
 {
     const struct range *q = &state->plan->q;
@@ -181,5 +203,6 @@ const struct job_type diffraction_type = {
     .plan = diffraction_plan,
     .start = start,
     .advance = advance,
+    .keep = keep,
     .finish = finish,
 };

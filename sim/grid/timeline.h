@@ -66,10 +66,11 @@ struct timeline_cursor {
     int64_t step; /* how many have been taken towards it */
 };
 
-/* These three do the job type's start(), advance() and finish() as far as time is concerned. */
+/* These four do the job type's start(), advance(), keep() and finish() as far as time is concerned. */
 struct timeline_cursor timeline_start(const struct timeline *timeline, const struct stepper *stepper, struct run *run,
                                       const char *time_unit);
 bool timeline_advance(struct timeline_cursor *cursor, struct run *run, double work);
+bool timeline_keep(struct timeline_cursor *cursor, struct run *run, struct checkpoint *checkpoint);
 void timeline_finish(const struct timeline *timeline, struct run *run);
 
 /* An array that has room for a snapshot of the grid at each of the timeline's times. */

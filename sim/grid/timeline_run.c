@@ -18,12 +18,18 @@ struct timeline_cursor timeline_start(const struct timeline *timeline, const str
     return (struct timeline_cursor){.timeline = timeline, .stepper = stepper};
 }
 
+static bool set_step(const struct timeline_cursor *cursor, struct run *run)
+{
+    const struct stop *stop = &cursor->timeline->stops[cursor->stop];
+    return cursor->stepper->set_step(run, (stop->time - stop[-1].time) / (double)stop->steps);
+}
+
 static bool take_steps(struct timeline_cursor *cursor, struct run *run, double work)
 {
     const struct stop *stop = &cursor->timeline->stops[cursor->stop];
     int64_t count = run_units(work, cursor->timeline->step_work, stop->steps - cursor->step);
     bool opens = cursor->step == 0;
-    if (opens && !cursor->stepper->set_step(run, (stop->time - stop[-1].time) / (double)stop->steps))
+    if (opens && !set_step(cursor, run))
         return false;
     cursor->step += count;
     run->work_done += (double)count * cursor->timeline->step_work;
@@ -52,6 +58,16 @@ bool timeline_advance(struct timeline_cursor *cursor, struct run *run, double wo
             return false;
     } while (!run->finished && run->work_done + cursor->timeline->step_work <= goal);
     return true;
+}
+
+bool timeline_keep(struct timeline_cursor *cursor, struct run *run, struct checkpoint *checkpoint)
+{
+    checkpoint_constant(checkpoint, "stops", cursor->timeline->stop_count);
+    checkpoint_constant(checkpoint, "steps", cursor->timeline->steps);
+    checkpoint_value(checkpoint, "stop", &cursor->stop);
+    checkpoint_value(checkpoint, "step", &cursor->step);
+    bool resumes_in_stretch = checkpoint_is_loading(checkpoint) && checkpoint_ok(checkpoint) && cursor->step > 0;
+    return !resumes_in_stretch || set_step(cursor, run);
 }
 
 void timeline_finish(const struct timeline *timeline, struct run *run)

@@ -80,6 +80,17 @@ static bool advance(struct run *run, double work)
     return timeline_advance(&state->cursor, run, work);
 }
 
+static bool keep(struct run *run, struct checkpoint *checkpoint)
+{
+    struct heat_state *state = run->state;
+    checkpoint_device_bytes(checkpoint, "temperature", run->device, state->fields[0],
+                            (size_t)state->plan->grid.size * sizeof(double));
+    checkpoint_device_bytes(checkpoint, "accounts", run->device, state->stencil.accounts,
+                            (size_t)state->stencil.account_count * sizeof *state->stencil.accounts);
+    checkpoint_value(checkpoint, "warned of balance", &state->warned_of_balance);
+    return timeline_keep(&state->cursor, run, checkpoint);
+}
+
 static bool finish(struct run *run)
 {
     const struct heat_state *state = run->state;
@@ -96,5 +107,6 @@ const struct job_type heat_type = {
     .plan = heat_plan,
     .start = start,
     .advance = advance,
+    .keep = keep,
     .finish = finish,
 };

@@ -63,6 +63,7 @@ extern const struct key_kind KEY_NUMBER_OR_AUTO;  /* double, which "auto" leaves
 extern const struct key_kind KEY_OPTIONAL_NUMBER; /* struct optional_number */
 extern const struct key_kind KEY_INTEGER;         /* int64_t */
 extern const struct key_kind KEY_PER_AXIS;        /* struct per_axis */
+extern const struct key_kind KEY_FLAG;            /* bool */
 extern const struct key_kind KEY_TEXT;            /* const char * */
 extern const struct key_kind KEY_CHOICE;          /* an enum: the index in `choices`, matched in any letter case */
 extern const struct key_kind KEY_OBJECT;          /* the struct that `members` fills */

@@ -100,6 +100,12 @@ static bool read_per_axis(struct reader *reader, const struct key *key, cJSON *v
     return true;
 }
 
+static bool read_flag(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    *(bool *)target = cJSON_IsTrue(value);
+    return cJSON_IsBool(value) || key_fail_kind(reader, value, "true or false, without quotes");
+}
+
 static bool read_text(struct reader *reader, const struct key *key, cJSON *value, void *target)
 {
     if (!cJSON_IsString(value))
@@ -133,5 +139,6 @@ const struct key_kind KEY_NUMBER_OR_AUTO = {"a number or \"auto\"", read_number_
 const struct key_kind KEY_OPTIONAL_NUMBER = {"a number", read_optional_number};
 const struct key_kind KEY_INTEGER = {"a whole number", read_integer};
 const struct key_kind KEY_PER_AXIS = {"a number, or one for each axis", read_per_axis};
+const struct key_kind KEY_FLAG = {"true or false", read_flag};
 const struct key_kind KEY_TEXT = {"text", read_text};
 const struct key_kind KEY_CHOICE = {"a choice", read_choice};

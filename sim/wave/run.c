@@ -130,6 +130,21 @@ static bool advance(struct run *run, double work)
     return timeline_advance(&state->cursor, run, work);
 }
 
+/* Within a stretch psi is half a kick ahead, and is saved so. Undoing that kick would change the last bits. */
+static bool keep(struct run *run, struct checkpoint *checkpoint)
+{
+    struct wave_state *state = run->state;
+    struct wave_watch *watch = &state->watch;
+    checkpoint_device_bytes(checkpoint, "psi", run->device, state->system.psi,
+                            (size_t)state->system.grid.size * sizeof *state->system.psi);
+    checkpoint_value(checkpoint, "warned of edge", &watch->warned_edge);
+    checkpoint_value(checkpoint, "warned of wavenumber", &watch->warned_wavenumber);
+    checkpoint_value(checkpoint, "warned of energy", &watch->warned_energy);
+    checkpoint_value(checkpoint, "has first energy", &watch->first_energy.given);
+    checkpoint_value(checkpoint, "first energy", &watch->first_energy.value);
+    return timeline_keep(&state->cursor, run, checkpoint);
+}
+
 /* psi is never thinned, so where the snapshots are, it needs coordinates of its own. */
 static bool finish(struct run *run)
 {
@@ -153,5 +168,6 @@ const struct job_type wave_type = {
     .plan = wave_plan,
     .start = start,
     .advance = advance,
+    .keep = keep,
     .finish = finish,
 };

@@ -51,8 +51,8 @@ static struct outcome run_with(const cJSON *spec, double (*next_chunk)(const str
     struct device *device = backend_open(arena, false, &last_error);
     assert_ok(device);
 
-    struct run run;
-    assert_ok(run_start(&run, &job, device, ops_of(job.type)));
+    struct run run = run_new(&job, device, ops_of(job.type), backend.model);
+    assert_ok(run_start(&run));
     double announced = run.work_total;
     for (; !run.finished; outcome.chunks++)
         assert_ok(job.type->advance(&run, next_chunk(&run)) && results_ok(run.results) && device->ops->wait(device));
@@ -60,7 +60,7 @@ static struct outcome run_with(const cJSON *spec, double (*next_chunk)(const str
     outcome.started_over = run.work_total > announced;
     arena_release(arena);
 
-    outcome.manifest = results_read_manifest(&scratch, outcome.directory, &last_error);
+    outcome.manifest = manifest_read(&scratch, outcome.directory, &last_error);
     assert_ok(outcome.manifest);
     outcome.summary = json_get(outcome.manifest, "summary");
     return outcome;
@@ -80,13 +80,13 @@ struct values array_of(const struct outcome *outcome, const char *name)
 {
     struct arena *files = arena_alloc(&scratch, sizeof *files);
     arena_defer(&scratch, release_arena, files);
-    int descriptor = file_own(files, open(results_array_path(files, outcome->directory, name), O_RDONLY | O_CLOEXEC));
+    int descriptor = file_own(files, open(array_path(files, outcome->directory, name), O_RDONLY | O_CLOEXEC));
     if (descriptor < 0)
         check_failed(__FILE__, __LINE__, "there is no array %s", name);
 
     struct array_layout layout;
     int64_t offset = 0;
-    assert_ok(npy_read_header(descriptor, &layout, &offset, &last_error));
+    assert_ok(npy_read_header(descriptor, ALL_ROWS, &layout, &offset, &last_error));
     size_t bytes = (size_t)array_elements(&layout) * dtype_size(layout.dtype);
     double *values = arena_alloc(&scratch, bytes);
     assert_that(file_read_at(descriptor, values, bytes, offset));

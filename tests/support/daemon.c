@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_OPTIONS = 16 };
+enum { MOST_OPTIONS = 28 };
 
 struct test_daemon simqd;
 
@@ -46,6 +46,23 @@ void daemon_start_with(const char *const *options)
 void daemon_start(void)
 {
     daemon_start_with(ARGUMENTS("--gpus", "none", "--threads", "2"));
+}
+
+static const char *token_from(struct process command)
+{
+    assert_int_equal(command.status, 0);
+    const char *output = process_output(&command);
+    return text_of("%.*s", (int)strcspn(output, "\n"), output);
+}
+
+const char *add_user(const char *name)
+{
+    return token_from(process_run("simqd", ARGUMENTS("user", "add", name, "--data", scratch_path("data"))));
+}
+
+const char *add_admin(const char *name)
+{
+    return token_from(process_run("simqd", ARGUMENTS("user", "add", name, "--admin", "--data", scratch_path("data"))));
 }
 
 static bool ends_cleanly(int signal)
@@ -120,6 +137,7 @@ int set_up_daemon(void **state)
 int tear_down(void **state)
 {
     bool clean = simqd.process.pid == 0 || ends_cleanly(SIGTERM);
+    http_token = NULL;
     scratch_remove();
     arena_release(&test_arena);
     return clean ? 0 : -1;

@@ -16,6 +16,13 @@ const char *data_path(const char *name);
 void daemon_start(void);
 void daemon_start_with(const char *const *options);
 
+/* As daemon_start(), with more settings. */
+#define daemon_start_also(...) daemon_start_with(ARGUMENTS("--gpus", "none", "--threads", "2", __VA_ARGS__))
+
+/* By `simqd user add`, with or without a daemon running. They return the token, for http_token. */
+const char *add_user(const char *name);
+const char *add_admin(const char *name);
+
 /* Ends it by SIGKILL, or by a signal at which it must exit with 0. A sanitizer's report fails the test. */
 void daemon_end(int signal);
 

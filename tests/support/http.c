@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
+const char *http_token;
+
 static size_t collect(char *bytes, size_t size, size_t count, void *buffer)
 {
     buffer_add(buffer, bytes, size * count);
@@ -41,6 +43,8 @@ static CURLcode perform(const struct http_request *request, struct http_reply *r
     struct curl_slist *headers = NULL;
     for (size_t i = 0; i < COUNT_OF(request->headers) && request->headers[i]; i++)
         headers = curl_slist_append(headers, request->headers[i]);
+    if (http_token)
+        headers = curl_slist_append(headers, text_of("Authorization: Bearer %s", http_token));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_mime *form = request->parts ? attach_parts(curl, request->parts) : NULL;
     if (request->body) {

@@ -16,7 +16,7 @@ struct part {
 struct http_request {
     const char *method;
     const char *path; /* sent as it is written, with its query */
-    const char *headers[2];
+    const char *headers[4];
     const char *body;
     size_t length; /* 0 for a C string */
     const struct part *parts;
@@ -28,6 +28,9 @@ struct http_reply {
     struct buffer *headers, *body;
     cJSON *json; /* NULL unless the content type says JSON */
 };
+
+/* Sent with every request until it is changed, or the test ends. NULL sends none. */
+extern const char *http_token;
 
 struct http_reply http_send(struct http_request request);
 

@@ -24,7 +24,7 @@ static int open_for_child(const char *path)
 
 struct process process_start(const char *program, const char *const *arguments)
 {
-    char *words[MOST_ARGUMENTS] = {arena_copy(&test_arena, program_path(program))};
+    char *words[MOST_ARGUMENTS] = {arena_copy(&test_arena, program[0] == '/' ? program : program_path(program))};
     for (int i = 0; arguments[i]; i++) {
         assert_true(i + 2 < MOST_ARGUMENTS);
         words[i + 1] = arena_copy(&test_arena, arguments[i]);

@@ -15,6 +15,7 @@ struct process {
 
 const char *program_path(const char *name);
 
+/* `program` may also be an absolute path. */
 struct process process_start(const char *program, const char *const *arguments);
 bool process_has_ended(struct process *process);
 

@@ -1,0 +1,121 @@
+#include "daemon/values.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_THREADS = 4096 };
+
+#define MOST_BYTES 1e18
+#define LEAST_SECONDS 1e-3
+#define MOST_SECONDS 1e10
+
+struct unit {
+    const char *names; /* each between spaces */
+    double size;
+};
+
+static const struct unit sizes[] = {
+    {"  b ", 1},    {" k kb ", 1e3}, {" m mb ", 1e6}, {" g gb ", 1e9},        {" t tb ", 1e12},
+    {" kib ", KIB}, {" mib ", MIB},  {" gib ", GIB},  {" tib ", 1024. * GIB}, {0},
+};
+
+static const struct unit times[] = {
+    {" ms ", 1e-3},
+    {" s sec second seconds ", 1},
+    {" m min minute minutes ", 60},
+    {" h hour hours ", 3600},
+    {" d day days ", 86400},
+    {" w week weeks ", 7 * 86400},
+    {0},
+};
+
+static bool is_among(const char *word, const char *names)
+{
+    struct arena arena = {0};
+    bool found = !strchr(word, ' ') && strcasestr(names, arena_printf(&arena, " %s ", word));
+    arena_release(&arena);
+    return found;
+}
+
+/* 0 unless it is a number and one of the units. */
+static double quantity(const char *text, const struct unit *units)
+{
+    char *end = NULL;
+    double number = isdigit((unsigned char)*text) && !strpbrk(text, "xX") ? strtod(text, &end) : 0;
+    for (const struct unit *unit = units; end && unit->names; unit++)
+        if (is_among(end + strspn(end, " \t"), unit->names))
+            return number * unit->size;
+    return 0;
+}
+
+static bool read_text(const char *text, void *target)
+{
+    *(const char **)target = text;
+    return *text != '\0';
+}
+
+static bool read_flag(const char *text, void *target)
+{
+    *(bool *)target = is_among(text, " true yes on 1 ");
+    return *(bool *)target || is_among(text, " false no off 0 ");
+}
+
+static bool read_all_or_none(const char *text, void *target)
+{
+    *(bool *)target = strcasecmp(text, "all") == 0;
+    return *(bool *)target || strcasecmp(text, "none") == 0;
+}
+
+static bool read_threads(const char *text, void *target)
+{
+    int64_t *threads = target;
+    return text_to_integer(text, threads) && *threads >= 0 && *threads <= MOST_THREADS;
+}
+
+static bool read_count(const char *text, void *target)
+{
+    return text_to_integer(text, target) && *(int64_t *)target > 0;
+}
+
+static bool read_size(const char *text, void *target)
+{
+    double bytes = quantity(text, sizes);
+    *(int64_t *)target = (int64_t)LESSER(bytes, MOST_BYTES);
+    return bytes >= 1 && bytes <= MOST_BYTES;
+}
+
+/* A bare number is refused: "30", meant as days, would otherwise clean up every result within a minute. */
+static bool read_time(const char *text, void *target)
+{
+    double *seconds = target;
+    *seconds = quantity(text, times);
+    return *seconds >= LEAST_SECONDS && *seconds <= MOST_SECONDS;
+}
+
+bool value_read(const struct value_kind *kind, const char *text, void *target)
+{
+    if (!kind->may_be_off || strcasecmp(text, "off") != 0)
+        return kind->read(text, target);
+    _Static_assert(sizeof(double) == sizeof(int64_t), "what may be off is one or the other");
+    memset(target, 0, sizeof(int64_t));
+    return true;
+}
+
+#define A_SIZE "a size, such as 500MB or 2TiB"
+#define A_TIME "a time with its unit, such as 30s, 5m, 12h or 90d"
+
+const struct value_kind VALUE_FILE = {"FILE", "a file", read_text};
+const struct value_kind VALUE_DIRECTORY = {"DIR", "a directory", read_text};
+const struct value_kind VALUE_ADDRESS = {"HOST:PORT", "HOST:PORT", read_text};
+const struct value_kind VALUE_FLAG = {"", "true or false", read_flag};
+const struct value_kind VALUE_ALL_OR_NONE = {"all|none", "all or none", read_all_or_none};
+const struct value_kind VALUE_THREADS = {"N", "a whole number from 0 to 4096", read_threads};
+const struct value_kind VALUE_COUNT_OR_OFF = {"N|off", "a whole number above 0, or off", read_count, true};
+const struct value_kind VALUE_SIZE = {"SIZE", A_SIZE, read_size};
+const struct value_kind VALUE_SIZE_OR_OFF = {"SIZE|off", A_SIZE ", or off", read_size, true};
+const struct value_kind VALUE_TIME = {"TIME", A_TIME, read_time};
+const struct value_kind VALUE_TIME_OR_OFF = {"TIME|off", A_TIME ", or off", read_time, true};

@@ -1,0 +1,30 @@
+/* Which jobs wait for which. */
+#include "db/jobs.h"
+#include "db/query.h"
+
+bool db_add_need(struct db *db, int64_t job, int64_t needed, struct error *error)
+{
+    struct query query = query_about_id(db, job, "INSERT OR IGNORE INTO needs VALUES (:id, :needed)");
+    query_bind_integer(&query, ":needed", needed);
+    return query_run(&query, NULL, error);
+}
+
+bool db_drop_needs_for(struct db *db, int64_t needed, struct error *error)
+{
+    struct query query = query_about_id(db, needed, "DELETE FROM needs WHERE needed = :id");
+    return query_run(&query, NULL, error);
+}
+
+bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, struct ids *jobs, struct error *error)
+{
+    struct query query = query_about_id(db, needed, "SELECT job FROM needs WHERE needed = :id ORDER BY job");
+    return query_ids(&query, arena, jobs, error);
+}
+
+bool db_find_lost_need(struct db *db, int64_t job, int64_t *needed, struct error *error)
+{
+    struct query query = query_about_id(db, job,
+                                        "SELECT needed FROM needs LEFT JOIN jobs ON jobs.id = needed WHERE job = :id "
+                                        "AND (state IS NULL OR state IN ('failed', 'cancelled')) LIMIT 1");
+    return query_run(&query, needed, error);
+}

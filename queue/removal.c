@@ -1,0 +1,128 @@
+/* Deleting jobs. The commit that removes a row also lists the job as deleted, and it stays listed until its directory
+ * is gone, so a crash in between leaves nothing behind. */
+#include "queue/internal.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/log.h"
+
+#include <inttypes.h>
+
+static bool forget_each(struct change *change, void *context)
+{
+    const struct buffer *gone = context;
+    for (size_t i = 0; i < gone->length / sizeof(int64_t); i++)
+        if (!db_forget_deleted(change->db, ((const int64_t *)gone->data)[i], change->error))
+            return false;
+    return true;
+}
+
+/* A directory that will not go stays listed, and is tried again at the next start. */
+static void remove_directories(struct queue *queue, struct ids ids)
+{
+    struct arena arena = {0};
+    struct error error;
+    struct buffer *gone = buffer_new(&arena, BUFFER_NO_CEILING);
+    for (size_t i = 0; i < ids.count; i++) {
+        if (tree_remove(queue_job_directory(queue, &arena, ids.at[i]), &error))
+            buffer_add(gone, &ids.at[i], sizeof ids.at[i]);
+        else
+            log_warning("%s", error.detail);
+    }
+    if (gone->length > 0 && !(path_sync_name(queue_job_directory(queue, &arena, ids.at[0]), &error) &&
+                              queue_change(queue, forget_each, gone, &error)))
+        log_warning("%s", error.detail);
+    arena_release(&arena);
+}
+
+bool removal_finish(struct queue *queue, struct error *error)
+{
+    struct arena arena = {0};
+    struct ids deleted;
+    bool ok = db_list_deleted(queue->db, &arena, &deleted, error);
+    if (ok)
+        remove_directories(queue, deleted);
+    arena_release(&arena);
+    return ok;
+}
+
+static bool delete_one(struct change *change, void *id)
+{
+    struct job_record job;
+    if (!change_get(change, *(int64_t *)id, &job))
+        return false;
+    if (!job_has_ended(job.state))
+        return fail(change->error, ERROR_CONFLICT, "Job %" PRId64 " is %s. Cancel it, and delete it once it has ended.",
+                    job.id, job_state_names[job.state]);
+    return change_delete(change, &job);
+}
+
+bool queue_delete(struct queue *queue, int64_t id, struct error *error)
+{
+    if (!queue_change(queue, delete_one, &id, error))
+        return false;
+    remove_directories(queue, (struct ids){1, &id});
+    return true;
+}
+
+struct deletion {
+    struct batch *batch;
+    int64_t *deleted;
+};
+
+/* Since the search, a job may have been resumed, or marked to be kept. */
+static bool may_go(const struct job_record *job, const struct job_filter *filter)
+{
+    return filter->states & 1U << job->state &&
+           (!filter->unkept_ended_by || (!job->keep && job->finished <= filter->unkept_ended_by));
+}
+
+static bool delete_each(struct change *change, void *context)
+{
+    const struct deletion *deletion = context;
+    struct batch *batch = deletion->batch;
+    batch->count = 0;
+    for (size_t i = 0; i < batch->ids.count; i++) {
+        struct job_record job;
+        bool exists = change_get(change, batch->ids.at[i], &job);
+        if (!exists && change->error->kind != ERROR_NOT_FOUND)
+            return false;
+        if (!exists || !may_go(&job, batch->filter))
+            continue;
+        if (!change_delete(change, &job))
+            return false;
+        deletion->deleted[batch->count++] = job.id;
+    }
+    return true;
+}
+
+static bool delete_batch(struct queue *queue, struct batch *batch, struct error *error)
+{
+    struct arena arena = {0};
+    struct deletion deletion = {batch, arena_alloc(&arena, batch->ids.count * sizeof(int64_t))};
+    bool ok = queue_change(queue, delete_each, &deletion, error);
+    if (ok)
+        remove_directories(queue, (struct ids){(size_t)batch->count, deletion.deleted});
+    arena_release(&arena);
+    return ok;
+}
+
+bool queue_delete_all(struct queue *queue, struct job_filter filter, int64_t *count, struct error *error)
+{
+    filter.states = (filter.states ? filter.states : ANY_STATE) & ENDED_STATES;
+    return queue_each_batch(queue, filter, delete_batch, count, error);
+}
+
+void removal_clean_up(struct queue *queue)
+{
+    double age = queue->settings.clean_up_seconds;
+    if (age == 0)
+        return;
+    struct error error;
+    int64_t count = 0;
+    struct job_filter old = {.unkept_ended_by = GREATER(clock_now() - (int64_t)(1000 * age), 1)};
+    if (!queue_delete_all(queue, old, &count, &error) && error.kind != ERROR_CLOSING)
+        log_warning("Old jobs could not be cleaned up. %s", error.detail);
+    if (count > 0)
+        log_line("Cleaned up %" PRId64 " old job%s.", count, count == 1 ? "" : "s");
+}
