@@ -10,6 +10,9 @@ foreach(source IN LISTS sources)
     string(REPLACE test_ unit_ name ${program})
     add_test(NAME ${name} COMMAND ${program})
 endforeach()
+foreach(program test_policy test_fairness test_line)
+    target_link_libraries(${program} PRIVATE queue)
+endforeach()
 
 add_test(NAME unit_keys_page COMMAND ${CMAKE_COMMAND} -DWORKER=$<TARGET_FILE:simq-worker-cpu>
     -DPAGE=${PROJECT_SOURCE_DIR}/docs/keys.md -P ${CMAKE_CURRENT_SOURCE_DIR}/keys_page.cmake)
