@@ -41,7 +41,7 @@ struct sim_user {
 };
 
 struct lab {
-    double now;
+    double now, turn;
     int64_t last_id;
     int user_count, device_count, slots;
     struct sim_user users[MOST_USERS];
@@ -82,7 +82,7 @@ static struct decision decide(struct lab *lab)
         if (user->waiting_count > 0)
             heads[count++] = (struct contender){user->waiting[user->waiting_count - 1].ticket, user->share};
     }
-    return policy_decide(&(struct picture){devices, (size_t)lab->device_count, heads, count, TURN});
+    return policy_decide(&(struct picture){devices, (size_t)lab->device_count, heads, count, lab->turn});
 }
 
 static struct sim_job *slot_of(struct lab *lab, int device, int64_t id)
@@ -161,10 +161,10 @@ static void pass_time(struct lab *lab, double seconds)
     }
 }
 
-static struct lab *simulate_day(int devices, int slots, const struct habit *habits, int count)
+static struct lab *simulate_day(double turn, int devices, int slots, const struct habit *habits, int count)
 {
     struct lab *lab = arena_alloc(&scratch, sizeof *lab);
-    *lab = (struct lab){.user_count = count, .device_count = devices, .slots = slots};
+    *lab = (struct lab){.turn = turn, .user_count = count, .device_count = devices, .slots = slots};
     for (int i = 0; i < count; i++)
         lab->users[i].habit = habits[i];
     while (lab->now < DAY) {
@@ -173,7 +173,7 @@ static struct lab *simulate_day(int devices, int slots, const struct habit *habi
             start(lab, decision);
         } else if (decision.what == DECIDE_PREEMPT) {
             struct sim_job *job = slot_of(lab, decision.device, decision.job);
-            assert_that(job->ticket.is_short || lab->now - job->began >= TURN);
+            assert_that(job->ticket.is_short || lab->now - job->began >= turn);
             job->stops_at = lab->now + 0.06 + (double)job->ticket.memory / SAVED_BYTES_A_SECOND;
             lab->preemptions += !job->ticket.is_short;
         } else {
@@ -209,11 +209,11 @@ static void users_with_unlike_endless_work_get_like_time_and_the_biggest_job_run
 {
     const struct habit habits[] = {biggest, week_long, hour_long, minute_long, stream_of_short};
     for (int devices = 1; devices <= MOST_DEVICES; devices++) {
-        const struct lab *lab = simulate_day(devices, GPU_SLOTS, habits, COUNT_OF(habits));
+        const struct lab *lab = simulate_day(TURN, devices, GPU_SLOTS, habits, COUNT_OF(habits));
         assert_fair(lab);
         assert_that(lab->users[0].finished >= 2);
     }
-    assert_fair(simulate_day(1, CPU_SLOTS, habits, COUNT_OF(habits)));
+    assert_fair(simulate_day(TURN, 1, CPU_SLOTS, habits, COUNT_OF(habits)));
 }
 
 static void any_two_sorts_of_user_get_like_time(void **state)
@@ -222,25 +222,33 @@ static void any_two_sorts_of_user_get_like_time(void **state)
     for (size_t first = 0; first < COUNT_OF(habits); first++) {
         for (size_t second = 0; second <= first; second++) {
             in_case("habits %zu and %zu", first, second);
-            assert_fair(simulate_day(1, GPU_SLOTS, (struct habit[]){habits[first], habits[second]}, 2));
+            assert_fair(simulate_day(TURN, 1, GPU_SLOTS, (struct habit[]){habits[first], habits[second]}, 2));
         }
     }
 }
 
-static void a_lab_of_twenty_gets_like_time(void **state)
+static const struct lab *simulate_twenty(double turn, const struct habit *sorts, size_t count)
 {
-    const struct habit sorts[] = {week_long, hour_long, minute_long, stream_of_short};
     struct habit habits[MOST_USERS];
     for (size_t i = 0; i < MOST_USERS; i++)
-        habits[i] = sorts[i % COUNT_OF(sorts)];
-    assert_fair(simulate_day(1, GPU_SLOTS, habits, MOST_USERS));
+        habits[i] = sorts[i % count];
+    return simulate_day(turn, 1, GPU_SLOTS, habits, MOST_USERS);
+}
+
+/* Each user's day is 72 minutes. A job that has the card to itself gets a seventh of that in one turn of the default
+ * length, so with such jobs it takes shorter turns to be this even. */
+static void a_lab_of_twenty_gets_like_time(void **state)
+{
+    const struct habit sorts[] = {week_long, hour_long, minute_long, stream_of_short, biggest};
+    assert_fair(simulate_twenty(TURN, sorts, COUNT_OF(sorts) - 1));
+    assert_fair(simulate_twenty(180, sorts, COUNT_OF(sorts)));
 }
 
 static void a_short_job_starts_within_a_second_all_day(void **state)
 {
     const struct habit habits[] = {now_and_then, biggest, week_long, minute_long, stream_of_short};
     for (int slots = CPU_SLOTS; slots <= GPU_SLOTS; slots += GPU_SLOTS - CPU_SLOTS) {
-        const struct lab *lab = simulate_day(1, slots, habits, COUNT_OF(habits));
+        const struct lab *lab = simulate_day(TURN, 1, slots, habits, COUNT_OF(habits));
         assert_fair(lab);
         assert_that(lab->users[0].finished > 250);
         assert_near(lab->users[0].longest_wait, 0, 1);
