@@ -37,24 +37,40 @@ static bool move_one(struct change *change, struct job_record *job, enum job_sta
     return change_save(change, job);
 }
 
+/* `lost` is the id of a job that has failed, was cancelled or is deleted. */
+static bool set_failed_for(struct change *change, struct job_record *job, int64_t lost)
+{
+    struct job_record needed;
+    bool exists = change_get(change, lost, &needed);
+    const char *fate = "is deleted. Submit this one again without it.";
+    if (exists)
+        fate = needed.state == JOB_FAILED ? "failed. Resume that job to take up both."
+                                          : "was cancelled. Resume that job to take up both.";
+    job->failed_for = lost;
+    job->error = arena_printf(&change->arena, "It was to run after job %" PRId64 ", which %s", lost, fate);
+    return exists || change->error->kind == ERROR_NOT_FOUND;
+}
+
 /* Sets `moved` if the dependent's state changes, so that its own dependents have to follow. */
 static bool follow(struct change *change, const struct job_record *needed, struct job_record *dependent, bool *moved)
 {
     if (needed->state == JOB_DONE)
         return change_save(change, dependent);
-    if (needed->state == JOB_QUEUED) {
-        int64_t lost = 0;
-        if (dependent->failed_for && !db_find_lost_need(change->db, dependent->id, &lost, change->error))
-            return false;
-        *moved = dependent->failed_for && !lost;
-        return !*moved || move_one(change, dependent, JOB_QUEUED);
+    if (job_has_ended(needed->state)) {
+        *moved = !job_has_ended(dependent->state);
+        return !*moved || (set_failed_for(change, dependent, needed->id) && move_one(change, dependent, JOB_FAILED));
     }
-    *moved = !job_has_ended(dependent->state);
-    dependent->failed_for = needed->id;
-    dependent->error =
-        arena_printf(&change->arena, "It was to run after job %" PRId64 ", which %s. Resume that job to take up both.",
-                     needed->id, needed->state == JOB_FAILED ? "failed" : "was cancelled");
-    return !*moved || move_one(change, dependent, JOB_FAILED);
+    if (!dependent->failed_for)
+        return true;
+    int64_t lost = 0;
+    if (!db_find_lost_need(change->db, dependent->id, &lost, change->error))
+        return false;
+    *moved = !lost;
+    if (*moved)
+        return move_one(change, dependent, JOB_QUEUED);
+    /* Its error must not go on naming a job that has been resumed. */
+    return dependent->failed_for != needed->id ||
+           (set_failed_for(change, dependent, lost) && change_save(change, dependent));
 }
 
 static bool tell_dependents(struct change *change, int64_t id, struct buffer *moved_ids)
