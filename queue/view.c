@@ -13,9 +13,26 @@ struct prospects {
     const struct runner *down;
     int working;
     bool fits_device, fits_available;
-    bool has_slot;
-    double running; /* the seconds of work that their jobs have left */
+    bool has_slot, has_room; /* room is a slot and the memory, on one device */
+    double running;          /* the seconds of work that their jobs have left */
 };
+
+static void look_for_room(struct runner *runner, const struct job_record *job, struct prospects *seen)
+{
+    int long_jobs = 0;
+    int64_t memory = job->memory;
+    FOR_EACH_BUSY_SLOT (slot, runner) {
+        if (slot->ticket.is_suspect)
+            return;
+        long_jobs += !slot->ticket.is_short;
+        memory += job->is_short || !slot->ticket.is_short ? slot->ticket.memory : 0;
+    }
+    if (!runner_slot(runner, 0) || (!job->is_short && long_jobs >= runner->slot_count - 1))
+        return;
+    seen->has_slot = true;
+    seen->has_room |= runner->state != RUNNER_READY ||
+                      memory <= policy_most_memory(runner->available, runner->slot_count, job->is_short);
+}
 
 static struct prospects prospects_of(struct queue *queue, const struct job_record *job)
 {
@@ -28,17 +45,14 @@ static struct prospects prospects_of(struct queue *queue, const struct job_recor
             continue;
         }
         bool is_unknown = runner->state != RUNNER_READY;
-        int long_jobs = 0;
-        FOR_EACH_BUSY_SLOT (slot, runner) {
-            long_jobs += !slot->ticket.is_short;
+        FOR_EACH_BUSY_SLOT (slot, runner)
             seen.running += slot_eta(slot) / runner_count_jobs(runner);
-        }
         seen.working++;
         seen.fits_device |=
             is_unknown || job->memory <= policy_most_memory(runner->memory, runner->slot_count, job->is_short);
         seen.fits_available |=
             is_unknown || job->memory <= policy_most_memory(runner->available, runner->slot_count, job->is_short);
-        seen.has_slot |= runner_slot(runner, 0) && (job->is_short || long_jobs < runner->slot_count - 1);
+        look_for_room(runner, job, &seen);
     }
     return seen;
 }
@@ -75,7 +89,9 @@ static const char *delay(struct arena *arena, const struct job_view *view, const
         return arena_printf(arena, "%s to itself, since a worker died while it ran", job->target);
     if (view->queue_position > 1 && !job->is_short)
         return "the jobs ahead of it";
-    return arena_printf(arena, "%s on %s", seen->has_slot && !job->is_short ? "memory" : "a free slot", job->target);
+    if (seen->has_room)
+        return arena_printf(arena, "%s to start it", job->target);
+    return arena_printf(arena, "%s on %s", seen->has_slot ? "memory" : "a free slot", job->target);
 }
 
 /* The order is the one that fair share gives if the estimates hold and nothing more is submitted. */
