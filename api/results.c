@@ -17,6 +17,20 @@ struct stored {
     cJSON *arrays; /* the manifest's, with the shapes that they have so far */
 };
 
+/* Files go when a job is deleted, or starts again from the beginning. Neither is a fault of the daemon's. */
+static bool fail_unreadable(struct request *request, const struct stored *stored)
+{
+    struct job_view job;
+    struct error why;
+    if (!queue_get(request->queue, &request->arena, request->id, false, &job, &why))
+        request->error = why;
+    else if (stored->state != JOB_DONE)
+        error_set(&request->error, ERROR_CONFLICT, NULL,
+                  "The results of job %" PRId64 " are being written anew, or were cut short. Ask again once it runs.",
+                  request->id);
+    return false;
+}
+
 static bool find_results(struct request *request, struct stored *stored)
 {
     struct arena *arena = &request->arena;
@@ -25,7 +39,7 @@ static bool find_results(struct request *request, struct stored *stored)
     stored->arrays = json_get(stored->state == JOB_DONE ? manifest_read(arena, stored->directory, &request->error)
                                                         : manifest_read_so_far(arena, stored->directory),
                               "arrays");
-    return stored->arrays != NULL;
+    return stored->arrays || fail_unreadable(request, stored);
 }
 
 static const cJSON *array_named(const struct stored *stored, const char *name)
@@ -39,8 +53,12 @@ static const cJSON *array_named(const struct stored *stored, const char *name)
 static struct array_view *open_array(struct request *request, const struct stored *stored, const char *name)
 {
     struct array array = array_described(array_named(stored, name));
-    return array_view_open(&request->arena, array_path(&request->arena, stored->directory, name),
-                           array.layout.rank > 0 ? array.layout.shape[0] : ALL_ROWS, &request->error);
+    struct array_view *view =
+        array_view_open(&request->arena, array_path(&request->arena, stored->directory, name),
+                        array.layout.rank > 0 ? array.layout.shape[0] : ALL_ROWS, &request->error);
+    if (!view)
+        fail_unreadable(request, stored);
+    return view;
 }
 
 bool list_results(struct request *request)
@@ -106,6 +124,8 @@ static bool slice(struct request *request, const struct stored *stored, const ch
         remaining->coordinates = open_array(request, stored, *axis);
         if (!remaining->coordinates)
             return false;
+        if (remaining->coordinates->layout.shape[0] < length)
+            return fail(&request->error, ERROR_CONFLICT, "The coordinates %s have not all been stored so far.", *axis);
     }
     return true;
 }
@@ -144,7 +164,8 @@ static bool reply_array(struct request *request, const struct stored *stored, co
     /* The file of an unfinished array has the header of the whole. */
     if (stored->state == JOB_DONE && request->query.count == 0 && strcmp(exporter->format->extension, "npy") == 0)
         return reply_file(request, exporter->format->media_type,
-                          array_path(&request->arena, stored->directory, exporter->name));
+                          array_path(&request->arena, stored->directory, exporter->name)) ||
+               fail_unreadable(request, stored);
     stream->unsent = buffer_new(&request->arena, BUFFER_NO_CEILING);
     return reply(request, MHD_HTTP_OK, exporter->format->media_type,
                  MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_PIECE, read_stream, stream, NULL));
