@@ -79,14 +79,15 @@ static void a_running_job_shows_the_request_until_it_has_stopped(void **state)
     assert_int_equal(worker_pid(), worker);
 }
 
-static void a_job_that_does_not_finish_gives_its_disk_space_back(void **state)
+static void a_cancelled_job_keeps_its_results_and_checkpoint_until_it_is_deleted(void **state)
 {
     int id = submit_until_running(endless_job(""));
-    const char *results = data_path(text_of("jobs/%d/results", id));
-    wait_until(file_exists(results));
+    wait_until(number_of(get_job(id), "progress") > 0);
     cancel(id);
-    expect_end(id, "cancelled");
-    assert_false(file_exists(results));
+    assert_json(member_of(get_json(job_path(id, "/results/temperature.json?t=0&x=0")), "data"), "20");
+    assert_true(file_exists(data_path(text_of("jobs/%d/checkpoint", id))));
+    expect_status(204, http("DELETE", job_path(id, "")));
+    assert_int_equal(count_entries(data_path("jobs")), 0);
 }
 
 static void a_job_that_is_done_cannot_be_cancelled(void **state)
@@ -104,7 +105,7 @@ static void a_result_that_is_not_finite_fails_the_job(void **state)
     assert_contains(string_of(job, "error"), "not finite");
     assert_json(member_of(job, "summary"), "null");
     assert_contains(get_body(job_path(id, "/log"))->data, "not finite");
-    expect_problem(409, NULL, "", http("GET", job_path(id, "/results/temperature.npy")));
+    assert_json(member_of(get_json(job_path(id, "/results/temperature.json?t=0&x=0")), "data"), "0");
     expect_problem(409, NULL, "failed", http("POST", job_path(id, "/cancel")));
     expect_tiny_result(submit(tiny_job("")));
 }
@@ -167,7 +168,7 @@ int main(void)
         TEST_WITH_DAEMON(pages_keep_their_filters_and_do_not_shift),
         TEST_WITH_DAEMON(a_queued_job_is_cancelled_at_once_and_never_starts),
         TEST_WITH_DAEMON(a_running_job_shows_the_request_until_it_has_stopped),
-        TEST_WITH_DAEMON(a_job_that_does_not_finish_gives_its_disk_space_back),
+        TEST_WITH_DAEMON(a_cancelled_job_keeps_its_results_and_checkpoint_until_it_is_deleted),
         TEST_WITH_DAEMON(a_job_that_is_done_cannot_be_cancelled),
         TEST_WITH_DAEMON(a_result_that_is_not_finite_fails_the_job),
         TEST_WITH_DAEMON(the_log_is_text_that_names_the_device),
