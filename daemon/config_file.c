@@ -52,6 +52,18 @@ static bool read_line(char *text, struct assignment *assignment, const struct as
     return true;
 }
 
+/* Text that is pasted from a web page has them, and nobody can see the difference. */
+static void replace_no_break_spaces(char *text)
+{
+    char *end = text;
+    for (; *text; text++) {
+        bool is_one = text[0] == '\xc2' && text[1] == '\xa0';
+        *end++ = (char)(is_one ? ' ' : *text);
+        text += is_one;
+    }
+    *end = '\0';
+}
+
 /* Cuts the next line off `rest`, whichever way it ends. */
 static char *next_line(char **rest)
 {
@@ -71,6 +83,7 @@ bool config_file_read(struct arena *arena, const char *path, struct assignment *
     text_decode(text);
     if (strlen(text->data) != text->length)
         return fail(error, ERROR_INVALID, "%s is not text. Save it as UTF-8.", path);
+    replace_no_break_spaces(text->data);
 
     *first = NULL;
     struct assignment **link = first;

@@ -78,7 +78,7 @@ static bool fail_unknown(struct arena *arena, const char *dashes, const char *na
 static const char *value_of(struct arena *arena, const struct assignment *assignment, const struct value_kind *kind)
 {
     bool is_path = kind == &VALUE_FILE || kind == &VALUE_DIRECTORY;
-    if (!is_path || !assignment->file || assignment->value[0] == '/' || !assignment->value[0])
+    if (!is_path || !assignment->file || !assignment->value[0] || strchr("/~", assignment->value[0]))
         return assignment->value;
     return arena_printf(arena, "%s/%s", dirname(arena_copy(arena, assignment->file)), assignment->value);
 }
@@ -97,13 +97,17 @@ static bool assign(struct settings *settings, struct arena *arena, const struct 
                 setting->kind->description, assignment->value);
 }
 
+static bool fail_in_file(const struct assignment *line, struct error *error)
+{
+    return fail(error, ERROR_INVALID, "%s, line %d: %s", line->file, line->line, error->detail);
+}
+
 static bool assign_all(struct settings *settings, struct arena *arena, const struct assignment *first,
                        struct error *error)
 {
     for (const struct assignment *assignment = first; assignment; assignment = assignment->next)
         if (!assign(settings, arena, assignment, error))
-            return assignment->file &&
-                   fail(error, ERROR_INVALID, "%s, line %d: %s", assignment->file, assignment->line, error->detail);
+            return assignment->file && fail_in_file(assignment, error);
     return true;
 }
 
@@ -148,8 +152,12 @@ static bool read_system_config(const struct settings *flags, struct arena *arena
     struct settings service = {0};
     if (access(SYSTEM_CONFIG, R_OK) != 0)
         return true;
-    if (!config_file_read(arena, SYSTEM_CONFIG, first, error) || !assign_all(&service, arena, *first, error))
+    if (!config_file_read(arena, SYSTEM_CONFIG, first, error))
         return false;
+    /* Only this line is looked at yet, so that settings from another version stop nobody to whom they do not apply. */
+    for (const struct assignment *line = *first; line; line = line->next)
+        if (strcmp(line->name, "data") == 0 && !assign(&service, arena, line, error))
+            return fail_in_file(line, error);
     const char *data = service.queue.data;
     if (!data || access(data, W_OK) != 0 || (flags->queue.data && !path_is_same_file(flags->queue.data, data)))
         *first = NULL;

@@ -1,5 +1,6 @@
 #include "daemon/values.h"
 
+#include "api/address.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -58,6 +59,21 @@ static bool read_text(const char *text, void *target)
     return *text != '\0';
 }
 
+/* Only a shell expands a tilde. Taken as it is, it would make a directory of that name. */
+static bool read_path(const char *text, void *target)
+{
+    return read_text(text, target) && *text != '~';
+}
+
+static bool read_address(const char *text, void *target)
+{
+    struct arena arena = {0};
+    struct error ignored;
+    bool ok = read_text(text, target) && address_read(&arena, text, &(struct address){0}, &ignored);
+    arena_release(&arena);
+    return ok;
+}
+
 static bool read_flag(const char *text, void *target)
 {
     *(bool *)target = is_among(text, " true yes on 1 ");
@@ -88,12 +104,13 @@ static bool read_size(const char *text, void *target)
     return bytes >= 1 && bytes <= MOST_BYTES;
 }
 
-/* A bare number is refused: "30", meant as days, would otherwise clean up every result within a minute. */
+/* A bare number is refused: "30", meant as days, would otherwise clean up every result within a minute. So is
+ * "6M", which to systemd is six months. */
 static bool read_time(const char *text, void *target)
 {
     double *seconds = target;
     *seconds = quantity(text, times);
-    return *seconds >= LEAST_SECONDS && *seconds <= MOST_SECONDS;
+    return *seconds >= LEAST_SECONDS && *seconds <= MOST_SECONDS && text[strlen(text) - 1] != 'M';
 }
 
 bool value_read(const struct value_kind *kind, const char *text, void *target)
@@ -108,9 +125,10 @@ bool value_read(const struct value_kind *kind, const char *text, void *target)
 #define A_SIZE "a size, such as 500MB or 2TiB"
 #define A_TIME "a time with its unit, such as 30s, 5m, 12h or 90d"
 
-const struct value_kind VALUE_FILE = {"FILE", "a file", read_text};
-const struct value_kind VALUE_DIRECTORY = {"DIR", "a directory", read_text};
-const struct value_kind VALUE_ADDRESS = {"HOST:PORT", "HOST:PORT", read_text};
+const struct value_kind VALUE_FILE = {"FILE", "a file's path, with no ~", read_path};
+const struct value_kind VALUE_DIRECTORY = {"DIR", "a directory's path, with no ~", read_path};
+const struct value_kind VALUE_ADDRESS = {
+    "HOST:PORT", "a numeric address and a port, such as 127.0.0.1:8470 or [::]:8470", read_address};
 const struct value_kind VALUE_FLAG = {"", "true or false", read_flag};
 const struct value_kind VALUE_ALL_OR_NONE = {"all|none", "all or none", read_all_or_none};
 const struct value_kind VALUE_THREADS = {"N", "a whole number from 0 to 4096", read_threads};
