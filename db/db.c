@@ -1,5 +1,7 @@
 #include "db/query.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 
 enum { MOST_STATEMENTS = 64, BUSY_MILLISECONDS = 10000 };
@@ -166,6 +168,9 @@ struct db *db_open(struct arena *arena, const char *path, enum db_use use, struc
     if (check(db, sqlite3_open_v2(path, &db->connection, flags | SQLITE_OPEN_NOMUTEX, NULL), error) &&
         check(db, sqlite3_busy_timeout(db->connection, BUSY_MILLISECONDS), error) && schema_set_up(db, use, error))
         return db;
+    /* Closing would fold into the database whatever log a crash has left, and one that is refused must not change. */
+    if (db->connection && file_size(arena_printf(arena, "%s-wal", path)) > 0)
+        sqlite3_db_config(db->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     error_set(error, error->kind, NULL, "Cannot use %s. %s", path, error->detail);
     return NULL;
 }

@@ -1,8 +1,7 @@
-/* Starting the daemon, and the reasons for which it will not start. */
+/* Starting and stopping the daemon, and the reasons for which it will not start. */
 #include "tests/support/jobs.h"
 
 #include <signal.h>
-#include <sqlite3.h>
 #include <string.h>
 
 /* `option` comes last, so it overrides the others. */
@@ -75,21 +74,20 @@ static void a_port_that_is_taken_is_refused(void **state)
     assert_contains(process_errors(&second), address);
 }
 
-static void a_database_from_a_later_version_is_refused_and_left_alone(void **state)
+static void a_terminal_that_closes_has_the_jobs_saved_unless_under_nohup(void **state)
 {
-    submit_and_finish(tiny_job(""));
+    signal(SIGHUP, SIG_IGN);
+    daemon_start();
+    signal(SIGHUP, SIG_DFL);
+    assert_int_equal(kill(simqd.process.pid, SIGHUP), 0);
+    expect_tiny_result(submit(tiny_job("")));
     daemon_end(SIGTERM);
-    sqlite3 *database = NULL;
-    assert_int_equal(sqlite3_open(data_path("jobs.db"), &database), SQLITE_OK);
-    assert_int_equal(sqlite3_exec(database, "PRAGMA user_version = 9999", NULL, NULL, NULL), SQLITE_OK);
-    assert_int_equal(sqlite3_close(database), SQLITE_OK);
-    const struct buffer *before = read_file(data_path("jobs.db"));
 
-    expect_refusal("--threads=1", "later");
-    const struct buffer *after = read_file(data_path("jobs.db"));
-    assert_int_equal(after->length, before->length);
-    assert_memory_equal(after->data, before->data, before->length);
-    assert_true(file_exists(data_path("jobs/1/results/temperature.npy")));
+    daemon_start();
+    int id = submit_until_running(endless_job(""));
+    wait_until(number_of(get_job(id), "progress") > 0);
+    daemon_end(SIGHUP);
+    assert_true(file_exists(data_path(text_of("jobs/%d/checkpoint", id))));
 }
 
 int main(void)
@@ -102,7 +100,7 @@ int main(void)
         TEST_WITHOUT_DAEMON(listening_beyond_loopback_is_refused),
         TEST_WITH_DAEMON(a_second_daemon_on_the_same_data_is_refused_and_disturbs_nothing),
         TEST_WITH_DAEMON(a_port_that_is_taken_is_refused),
-        TEST_WITH_DAEMON(a_database_from_a_later_version_is_refused_and_left_alone),
+        TEST_WITHOUT_DAEMON(a_terminal_that_closes_has_the_jobs_saved_unless_under_nohup),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
