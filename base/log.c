@@ -4,6 +4,7 @@
 #include "base/files.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,11 @@ void log_warning(const char *format, ...)
     va_start(values, format);
     write_line(STDERR_FILENO, goes_to_journal() ? "<4>" : NULL, format, values);
     va_end(values);
+}
+
+void log_failure(const char *detail)
+{
+    dprintf(STDERR_FILENO, "%s%s: %s\n", goes_to_journal() ? "<3>" : "", program_invocation_short_name, detail);
 }
 
 void log_to_file(const char *path, const char *format, ...)

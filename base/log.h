@@ -8,5 +8,8 @@
 void log_line(const char *format, ...) PRINTF_LIKE(1);
 void log_warning(const char *format, ...) PRINTF_LIKE(1);
 
+/* Why the program is about to exit. It has the program's name in front, in place of the time. */
+void log_failure(const char *detail);
+
 /* To the end of a file, such as a job's log. */
 void log_to_file(const char *path, const char *format, ...) PRINTF_LIKE(2);

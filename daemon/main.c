@@ -1,6 +1,8 @@
 /* simqd: the daemon, and the commands that look after its database. */
 #include "daemon/commands.h"
 
+#include "base/log.h"
+
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,7 +52,7 @@ int main(int argc, char **argv)
     struct error error;
     bool ok = run(&arena, argc, argv, &error);
     if (!ok)
-        fprintf(stderr, "simqd: %s\n", error.detail);
+        log_failure(error.detail);
     arena_release(&arena);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
