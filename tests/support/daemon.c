@@ -27,7 +27,7 @@ static bool has_announced_itself(void)
 
 void daemon_start_with(const char *const *options)
 {
-    static const char announcement[] = "listening on http://127.0.0.1:";
+    const char *announcement = text_of("listening on %s://127.0.0.1:", http_certificate ? "https" : "http");
     const char *arguments[MOST_OPTIONS] = {"--data", scratch_path("data"), "--listen", "127.0.0.1:0"};
     for (size_t count = 4; *options; options++) {
         assert_true(count + 1 < MOST_OPTIONS);
@@ -137,7 +137,7 @@ int set_up_daemon(void **state)
 int tear_down(void **state)
 {
     bool clean = simqd.process.pid == 0 || ends_cleanly(SIGTERM);
-    http_token = NULL;
+    http_token = http_certificate = NULL;
     scratch_remove();
     arena_release(&test_arena);
     return clean ? 0 : -1;

@@ -8,6 +8,12 @@
 #include <sys/socket.h>
 
 const char *http_token;
+const char *http_certificate;
+
+const char *http_url(const char *path)
+{
+    return text_of("%s://127.0.0.1:%d%s", http_certificate ? "https" : "http", simqd.port, path);
+}
 
 static size_t collect(char *bytes, size_t size, size_t count, void *buffer)
 {
@@ -31,7 +37,8 @@ static curl_mime *attach_parts(CURL *curl, const struct part *parts)
 static CURLcode perform(const struct http_request *request, struct http_reply *reply)
 {
     CURL *curl = must_have(curl_easy_init());
-    curl_easy_setopt(curl, CURLOPT_URL, text_of("http://127.0.0.1:%d%s", simqd.port, request->path));
+    curl_easy_setopt(curl, CURLOPT_URL, http_url(request->path));
+    curl_easy_setopt(curl, CURLOPT_CAINFO, http_certificate);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
@@ -68,6 +75,8 @@ struct http_reply http_send(struct http_request request)
                                .headers = buffer_new(&test_arena, MIB),
                                .body = buffer_new(&test_arena, GIB)};
     CURLcode outcome = perform(&request, &reply);
+    if (outcome != CURLE_OK && request.may_be_cut_off)
+        return (struct http_reply){reply.request};
     if (outcome != CURLE_OK)
         fail_test("%s: %s", reply.request, curl_easy_strerror(outcome));
     if (strstr(header_of(reply, "Content-Type"), "json"))

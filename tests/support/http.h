@@ -20,6 +20,7 @@ struct http_request {
     const char *body;
     size_t length; /* 0 for a C string */
     const struct part *parts;
+    bool may_be_cut_off; /* then a lost connection gives status 0, and does not fail the test */
 };
 
 struct http_reply {
@@ -31,6 +32,12 @@ struct http_reply {
 
 /* Sent with every request until it is changed, or the test ends. NULL sends none. */
 extern const char *http_token;
+
+/* The file of a certificate to trust. While it is set, the daemon is expected to speak HTTPS. */
+extern const char *http_certificate;
+
+/* The daemon's URL for a path. */
+const char *http_url(const char *path);
 
 struct http_reply http_send(struct http_request request);
 
