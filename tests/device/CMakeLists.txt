@@ -1,5 +1,6 @@
 # One suite, linked once with each back end.
-add_library(device_tests OBJECT main.c harness.c chunks.c wave.c heat.c diffraction.c histogram.c)
+add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c
+    wave.c heat.c diffraction.c histogram.c)
 target_link_libraries(device_tests PUBLIC checks)
 
 set(back_ends cpu)
@@ -9,6 +10,6 @@ endif()
 foreach(back_end IN LISTS back_ends)
     add_executable(test_device_${back_end})
     target_link_libraries(test_device_${back_end} PRIVATE device_tests ${back_end})
-    add_test(NAME device_${back_end} COMMAND test_device_${back_end})
+    add_test(NAME device_${back_end} COMMAND test_device_${back_end} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(device_${back_end} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -1,21 +1,7 @@
 /* The run loop sizes its chunks by the clock, so a job repeats only if its bits do not depend on them. */
 #include "tests/device/harness.h"
 
-#include <string.h>
-
 enum { ATTEMPTS = 2 };
-
-static void assert_same_results(const struct outcome *a, const struct outcome *b)
-{
-    assert_string_equal(json_text(&scratch, a->manifest), json_text(&scratch, b->manifest));
-    for (const cJSON *entry = json_get(a->manifest, "arrays")->child; entry; entry = entry->next) {
-        const char *name = json_get_string(entry, "name", "");
-        struct values first = array_of(a, name);
-        struct values second = array_of(b, name);
-        if (memcmp(first.at, second.at, (size_t)first.count * sizeof(double)) != 0)
-            check_failed(__FILE__, __LINE__, "the bits of %s differ", name);
-    }
-}
 
 static void assert_chunks_do_not_matter(const cJSON *spec)
 {

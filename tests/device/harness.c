@@ -1,11 +1,12 @@
 #include "tests/device/harness.h"
 
 #include "base/files.h"
+#include "sim/directory.h"
 #include "sim/job_types.h"
-#include "sim/run.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct backend backend;
 
@@ -37,28 +38,42 @@ static double random_share(const struct run *run)
     return random_between(0, 1) < 0.3 ? 0 : run->work_total * pow(10, random_between(-3, -1));
 }
 
-static struct outcome run_with(const cJSON *spec, double (*next_chunk)(const struct run *))
+const char *directory_with(const cJSON *spec)
 {
-    struct outcome outcome = {.directory = scratch_directory()};
-    /* Released at the end, since it holds open files and the device's memory, or with the test if that fails. */
+    const char *directory = scratch_directory();
+    assert_ok(file_replace(arena_printf(&scratch, "%s/" JOB_SPEC, directory), json_text(&scratch, spec), &last_error));
+    return directory;
+}
+
+struct run *run_open(const char *directory, const char *platform)
+{
+    /* It holds open files and the device's memory, so it is released by the caller, or with the test if that fails. */
     struct arena *arena = arena_alloc(&scratch, sizeof *arena);
     arena_defer(&scratch, release_arena, arena);
 
-    struct job job;
-    assert_ok(job_read(&job, arena, json_own(arena, cJSON_Duplicate(spec, true)), &last_error));
-    job.directory = outcome.directory;
-    assert_ok(job_plan(&job, backend.machine, &last_error));
+    struct job *job = arena_alloc(arena, sizeof *job);
+    assert_ok(job_load(job, arena, directory, &last_error) && job_plan(job, backend.machine, &last_error));
     struct device *device = backend_open(arena, false, &last_error);
     assert_ok(device);
+    struct run *run = arena_alloc(&scratch, sizeof *run);
+    *run = run_new(job, device, ops_of(job->type), platform);
+    return run;
+}
 
-    struct run run = run_new(&job, device, ops_of(job.type), backend.model);
-    assert_ok(run_start(&run));
-    double announced = run.work_total;
-    for (; !run.finished; outcome.chunks++)
-        assert_ok(job.type->advance(&run, next_chunk(&run)) && results_ok(run.results) && device->ops->wait(device));
-    assert_ok(run_finish(&run));
-    outcome.started_over = run.work_total > announced;
-    arena_release(arena);
+void run_chunk(struct run *run, double work)
+{
+    assert_ok(run->job->type->advance(run, work) && results_ok(run->results) && run->device->ops->wait(run->device));
+}
+
+static struct outcome run_with(struct run *run, double (*next_chunk)(const struct run *))
+{
+    struct outcome outcome = {.directory = run->job->directory};
+    double announced = run->work_total;
+    for (; !run->finished; outcome.chunks++)
+        run_chunk(run, next_chunk(run));
+    assert_ok(run_finish(run));
+    outcome.started_over = run->work_total > announced;
+    arena_release(run->arena);
 
     outcome.manifest = manifest_read(&scratch, outcome.directory, &last_error);
     assert_ok(outcome.manifest);
@@ -66,14 +81,26 @@ static struct outcome run_with(const cJSON *spec, double (*next_chunk)(const str
     return outcome;
 }
 
+struct run *run_started(const char *directory)
+{
+    struct run *run = run_open(directory, backend.model);
+    assert_ok(run_start(run));
+    return run;
+}
+
+struct outcome run_to_end(struct run *run)
+{
+    return run_with(run, all_at_once);
+}
+
 struct outcome run_whole(const cJSON *spec)
 {
-    return run_with(spec, all_at_once);
+    return run_to_end(run_started(directory_with(spec)));
 }
 
 struct outcome run_in_random_chunks(const cJSON *spec)
 {
-    return run_with(spec, random_share);
+    return run_with(run_started(directory_with(spec)), random_share);
 }
 
 struct values array_of(const struct outcome *outcome, const char *name)
@@ -92,6 +119,24 @@ struct values array_of(const struct outcome *outcome, const char *name)
     assert_that(file_read_at(descriptor, values, bytes, offset));
     arena_release(files);
     return (struct values){(int64_t)(bytes / sizeof *values), values};
+}
+
+void assert_same_arrays(const struct outcome *a, const struct outcome *b)
+{
+    for (const cJSON *entry = json_get(a->manifest, "arrays")->child; entry; entry = entry->next) {
+        const char *name = json_get_string(entry, "name", "");
+        struct values first = array_of(a, name);
+        struct values second = array_of(b, name);
+        if (first.count != second.count || memcmp(first.at, second.at, (size_t)first.count * sizeof(double)) != 0 ||
+            file_size(array_path(&scratch, a->directory, name)) != file_size(array_path(&scratch, b->directory, name)))
+            check_failed(__FILE__, __LINE__, "the bits of %s differ", name);
+    }
+}
+
+void assert_same_results(const struct outcome *a, const struct outcome *b)
+{
+    assert_same_arrays(a, b);
+    assert_string_equal(json_text(&scratch, a->manifest), json_text(&scratch, b->manifest));
 }
 
 struct device *open_device(void)

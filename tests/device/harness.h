@@ -1,6 +1,7 @@
 /* Running a job in this process, on whichever back end is linked, and reading its results back from the disk. */
 #pragma once
 
+#include "sim/run.h"
 #include "tests/unit/checks.h"
 
 extern struct backend backend;
@@ -20,6 +21,18 @@ struct outcome {
 struct outcome run_whole(const cJSON *spec);
 struct outcome run_in_random_chunks(const cJSON *spec);
 
+/* The parts of those, for a test that stops a job on the way. A run ends with run_to_end(), or is dropped as by a
+ * crash with arena_release(run->arena). */
+const char *directory_with(const cJSON *spec);
+struct run *run_open(const char *directory, const char *platform);
+struct run *run_started(const char *directory);
+void run_chunk(struct run *run, double work);
+struct outcome run_to_end(struct run *run);
+
+/* Bit for bit. The second also compares the manifests, and so the summaries and the warnings. */
+void assert_same_arrays(const struct outcome *a, const struct outcome *b);
+void assert_same_results(const struct outcome *a, const struct outcome *b);
+
 /* A complex element counts as two values. */
 struct values {
     int64_t count;
@@ -35,6 +48,8 @@ void *downloaded(struct device *device, const void *from, size_t bytes);
 
 /* Each runs the tests of one file, and returns how many failed. */
 int test_chunks(void);
+int test_checkpoints(void);
+int test_checkpoint_files(void);
 int test_wave(void);
 int test_heat(void);
 int test_diffraction(void);

@@ -21,6 +21,8 @@ int main(int argc, char **argv)
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     int failed = test_chunks();
+    failed += test_checkpoints();
+    failed += test_checkpoint_files();
     failed += test_wave();
     failed += test_heat();
     failed += test_diffraction();
