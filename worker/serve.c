@@ -133,6 +133,22 @@ static void start_thread(void *(*run)(void *), void *context)
     pthread_detach(thread);
 }
 
+/* simqd fills each slot that comes free, so a worker that took jobs while leaving might never be idle. Those that it
+ * turns away go back in line when it exits. */
+static bool admit(struct task *task)
+{
+    pthread_mutex_lock(&tasks_lock);
+    bool admitted = !is_leaving;
+    if (admitted) {
+        if (!tasks)
+            pthread_cond_signal(&first_task_came);
+        task->next = tasks;
+        tasks = task;
+    }
+    pthread_mutex_unlock(&tasks_lock);
+    return admitted;
+}
+
 static void start_task(const cJSON *order)
 {
     struct arena arena = {0};
@@ -141,13 +157,10 @@ static void start_task(const cJSON *order)
     task->progress = NAN;
     task->last_sign = clock_seconds();
     task->arena = arena;
-    pthread_mutex_lock(&tasks_lock);
-    if (!tasks)
-        pthread_cond_signal(&first_task_came);
-    task->next = tasks;
-    tasks = task;
-    pthread_mutex_unlock(&tasks_lock);
-    start_thread(run_task, task);
+    if (admit(task))
+        start_thread(run_task, task);
+    else
+        arena_release(&arena);
 }
 
 static void stop_task(const cJSON *order)
