@@ -11,7 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { RESERVE_BYTES = 8 * MIB, RESERVE_PIECE_BYTES = 512 * KIB };
+enum { RESERVE_BYTES = 8 * MIB, RESERVE_PIECE_BYTES = 512 * KIB, REPAYMENT_BYTES = 16 * KIB };
 
 int64_t disk_measure(struct queue *queue)
 {
@@ -49,6 +49,18 @@ void disk_fill_reserve(struct queue *queue)
         if (descriptor >= 0)
             posix_fallocate(descriptor, 0, RESERVE_BYTES);
     }
+    arena_release(&arena);
+}
+
+void disk_repay_reserve(const struct queue *queue)
+{
+    struct arena arena = {0};
+    const char *path = reserve_path(queue, &arena);
+    int descriptor = file_own(&arena, open(path, O_WRONLY | O_CLOEXEC));
+    int64_t size = file_size(path);
+    int64_t wanted = LESSER(size + RESERVE_PIECE_BYTES, RESERVE_BYTES);
+    while (descriptor >= 0 && size < wanted && posix_fallocate(descriptor, size, REPAYMENT_BYTES) == 0)
+        size += REPAYMENT_BYTES;
     arena_release(&arena);
 }
 

@@ -232,3 +232,6 @@ void disk_fill_reserve(struct queue *queue);
 
 /* False if there is none left. */
 bool disk_draw_on_reserve(const struct queue *queue);
+
+/* Takes back what is left of the last piece, before whatever filled the disk takes it. */
+void disk_repay_reserve(const struct queue *queue);

@@ -97,13 +97,15 @@ struct queue *queue_open(struct arena *arena, const struct queue_settings *setti
     if (!storage_claim(arena, settings->data, error))
         return NULL;
     /* Even to open the database takes room, and the daemon must come up for anyone to delete jobs. */
-    if (disk_measure(queue) < MIB)
-        disk_draw_on_reserve(queue);
+    bool drew = disk_measure(queue) < MIB && disk_draw_on_reserve(queue);
 
     const char *path = arena_printf(arena, "%s/" DB_FILE, settings->data);
     queue->db = db_open(arena, path, DB_OWN, error);
     queue->readers = queue->db ? db_pool_open(arena, path, error) : NULL;
-    if (!queue->readers || !pick_up(queue, error))
+    bool ok = queue->readers && pick_up(queue, error);
+    if (drew)
+        disk_repay_reserve(queue);
+    if (!ok)
         return NULL;
     disk_fill_reserve(queue);
     return queue;
