@@ -97,11 +97,28 @@ static double number_in(const char *path, const char *label, double fallback)
     return number > 0 ? number : fallback;
 }
 
-/* In a container, the control group's limit is what counts. */
+/* The least limit of this process's control group and those above it: a container's, or a service's MemoryMax. */
+static double group_limit(void)
+{
+    struct arena arena = {0};
+    struct error ignored;
+    struct buffer *groups = buffer_new(&arena, MIB);
+    const char *line = file_read("/proc/self/cgroup", groups, &ignored) ? strstr(groups->data, "0::/") : NULL;
+    const char *own = line ? line + strlen("0::") : "";
+    char *group = arena_printf(&arena, "%.*s/", (int)strcspn(own, "\n"), own);
+    double limit = HUGE_VAL;
+    for (char *slash; (slash = strrchr(group, '/'));) {
+        *slash = '\0';
+        limit = fmin(limit, number_in(arena_printf(&arena, "/sys/fs/cgroup%s/memory.max", group), "", HUGE_VAL));
+    }
+    arena_release(&arena);
+    return limit;
+}
+
 static double usable_memory(void)
 {
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return MEMORY_SHARE * fmin(memory, number_in("/sys/fs/cgroup/memory.max", "", HUGE_VAL));
+    return MEMORY_SHARE * fmin(memory, group_limit());
 }
 
 int64_t backend_memory_available(void)

@@ -7,6 +7,7 @@
 #include "worker/channel.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define RETRY_SECONDS 1.0
 
@@ -40,6 +41,9 @@ static bool record_failure(struct change *change, const struct outcome *outcome,
 {
     double kind = json_get_number(outcome->ending, "kind", ERROR_SYSTEM);
     const char *error = json_get_string(outcome->ending, "error", "");
+    /* Waits for the disk are not tries for the memory. */
+    if (kind == ERROR_NO_MEMORY && job->lacked && strcmp(job->lacked, "memory") != 0)
+        job->setbacks = 0;
     if (kind == ERROR_NO_SPACE)
         return change_set_back(change, job, "disk");
     if (kind == ERROR_NO_MEMORY && !(outcome->had_device_to_itself && job->setbacks + 1 >= TRIES_WITH_ALL_THE_MEMORY))
