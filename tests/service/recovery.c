@@ -120,19 +120,22 @@ static void the_jobs_of_a_killed_worker_run_again(void **state)
     assert_contains(get_body(job_path(tiny, "/log"))->data, "worker");
 }
 
-static void a_job_runs_alone_after_two_deaths_and_fails_at_the_third(void **state)
+/* The kernel's answer to a job that eats all the memory is a SIGKILL, so even those count in the end. */
+static void a_job_runs_alone_after_six_kills_and_fails_at_the_twelfth(void **state)
 {
     int suspect = submit(endless_job(""));
-    for (int death = 0; death < 2; death++) {
-        wait_for_progress(suspect);
+    int bystander = 0;
+    for (int kills = 0; kills < 12; kills++) {
+        wait_until(job_is(suspect, "running"));
+        if (kills == 5)
+            expect_tiny_result(submit(tiny_job("")));
+        if (kills == 6)
+            bystander = submit(tiny_job(""));
+        if (kills >= 6)
+            assert_string_equal(string_of(get_json(job_path(bystander, "?wait=0.05")), "state"), "queued");
         kill_worker();
     }
-    wait_for_progress(suspect);
-    int bystander = submit(tiny_job(""));
-    assert_string_equal(string_of(get_json(job_path(bystander, "?wait=0.2")), "state"), "queued");
-
-    kill_worker();
-    assert_contains(string_of(expect_end(suspect, "failed"), "error"), "worker");
+    assert_contains(string_of(expect_end(suspect, "failed"), "error"), "signal 9");
     expect_tiny_result(bystander);
 }
 
@@ -163,7 +166,7 @@ int main(void)
         TEST_WITH_DAEMON(a_waiting_client_does_not_keep_the_daemon_from_stopping),
         TEST_WITH_DAEMON(an_idle_worker_that_is_killed_is_replaced),
         TEST_WITH_DAEMON(the_jobs_of_a_killed_worker_run_again),
-        TEST_WITH_DAEMON(a_job_runs_alone_after_two_deaths_and_fails_at_the_third),
+        TEST_WITH_DAEMON(a_job_runs_alone_after_six_kills_and_fails_at_the_twelfth),
         TEST_WITH_DAEMON(a_job_directory_runs_with_no_daemon),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
