@@ -6,7 +6,7 @@
 static void draining_saves_what_runs_and_opening_resumes_it_to_the_same_bits(void **state)
 {
     int id = submit(growing_job(""));
-    await_growth(id);
+    wait_until(number_of(get_job(id), "progress") > 0);
     const cJSON *status = expect_status(200, http("PUT", "/v1/drain?wait=100")).json;
     assert_json(member_of(status, "draining"), "true");
     assert_json(member_of(member_of(status, "queue"), "running"), "0");

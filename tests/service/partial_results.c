@@ -34,14 +34,14 @@ static int rows_in_npy(const struct buffer *file, int columns)
     return rows;
 }
 
-/* The insulated rod's mean is that of 20 + x on [0, 4], and rises by 1 K/s. */
+/* The insulated rod's mean is that of 20 + x on [0, 0.5], and rises by 1 K/s. */
 static void expect_series_agrees_with_its_times(int id)
 {
     char *line = strchr(get_body(job_path(id, "/results/mean_temperature.csv"))->data, '\n');
     for (int row = 0; line[1]; row++) {
         double t = strtod(line + 1, &line);
         assert_near(t, row * GROWING_INTERVAL, 0);
-        assert_near(strtod(line + 1, &line), 22 + t, 1e-8);
+        assert_near(strtod(line + 1, &line), 20.25 + t, 1e-8);
         assert_int_equal(*line, '\n');
     }
 }
@@ -91,9 +91,13 @@ static void a_stopped_job_has_the_first_rows_of_the_finished_one(void **state)
 
 static void reading_while_a_job_runs_is_interrupted_and_ends_gives_whole_files(void **state)
 {
-    enum { ROWS = 40 };
-    int id = submit(grown_job(ROWS));
-    await_growth(id);
+    /* A trial shows how many rows make a job last for a while on this machine. */
+    int trial = submit(growing_job(""));
+    await_growth(trial);
+    int all = 3 * rows_so_far(trial, "temperature");
+    cancel(trial);
+    int id = submit(grown_job(all));
+    wait_until(rows_so_far(id, "temperature") > 1);
     int rows = 0;
     for (int round = 0; !job_is(id, "done"); round++) {
         if (round == 2 || round == 4)
@@ -101,7 +105,7 @@ static void reading_while_a_job_runs_is_interrupted_and_ends_gives_whole_files(v
         assert_false(job_is(id, "failed"));
         rows = read_every_format(id, rows);
     }
-    assert_int_equal(read_every_format(id, rows), ROWS);
+    assert_int_equal(read_every_format(id, rows), all);
 }
 
 static void a_job_that_has_not_started_has_no_arrays(void **state)

@@ -41,15 +41,15 @@ int count_in_state(const char *state)
 /* The step and the interval are powers of two, so the times do not depend on how many there are. */
 static const char *rod_job(int rows, const char *changes)
 {
-    return tiny_job(text_of("'grid': {'points': 4096, 'max': 4}, 'initial': '20 + x',"
+    return tiny_job(text_of("'grid': {'points': 512, 'max': 0.5}, 'initial': '20 + x',"
                             "'time': {'end': %.17g, 'step': %.17g},"
-                            "'output': {'snapshots': %d, 'samples': %d, 'stride': 512}%s%s",
+                            "'output': {'snapshots': %d, 'samples': %d, 'stride': 64}%s%s",
                             (rows - 1) * GROWING_INTERVAL, 0x1p-19, rows, rows, *changes ? ", " : "", changes));
 }
 
 const char *growing_job(const char *changes)
 {
-    return rod_job(65537, changes);
+    return rod_job(262145, changes);
 }
 
 const char *grown_job(int rows)

@@ -17,7 +17,7 @@ int submit_copies(const char *job, int count);
 int count_in_state(const char *state);
 
 /* A rod that warms by 1 K/s from 20 + x, and stores a snapshot and a sample every GROWING_INTERVAL. It would take
- * hours, so a test can always catch it in the middle. */
+ * many minutes, so a test can always catch it in the middle. */
 #define GROWING_INTERVAL (1.0 / 64)
 const char *growing_job(const char *changes);
 
