@@ -94,8 +94,13 @@ bool queue_change(struct queue *queue, change_maker *make, void *context, struct
 {
     pthread_mutex_lock(&queue->writing);
     bool ok = change_try(queue, make, context, error);
-    while (!ok && error->kind == ERROR_NO_SPACE && disk_draw_on_reserve(queue))
+    bool drew = false;
+    while (!ok && error->kind == ERROR_NO_SPACE && disk_draw_on_reserve(queue)) {
+        drew = true;
         ok = change_try(queue, make, context, error);
+    }
+    if (drew)
+        disk_repay_reserve(queue);
     pthread_mutex_unlock(&queue->writing);
     return ok;
 }
