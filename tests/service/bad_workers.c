@@ -20,7 +20,7 @@ static void crash_worker(int signal)
 static void the_jobs_of_a_crashed_worker_run_alone_and_only_the_culprit_fails(void **state)
 {
     daemon_start_also("--checkpoint-every", "0.05s");
-    int neighbour = submit_and_freeze_midway(steady_job(""));
+    int neighbour = submit_and_freeze_midway(steady_job());
     int culprit = submit_dimer();
     /* It gets no further than opening this, and so is still there whenever its worker is struck. */
     assert_int_equal(mkfifo(job_file_path(culprit, "checkpoint"), 0600), 0);
@@ -39,7 +39,7 @@ static void the_jobs_of_a_crashed_worker_run_alone_and_only_the_culprit_fails(vo
     expect_end(neighbour, "done");
     assert_contains(job_log(neighbour), "signal 11");
     assert_contains(job_log(neighbour), "Resumed");
-    expect_same_arrays(submit_and_finish(steady_job("")), neighbour);
+    expect_same_arrays(submit_and_finish(steady_job()), neighbour);
     assert_int_equal(number_of(device_status("cpu"), "worker_deaths"), 2);
 
     assert_int_equal(unlink(job_file_path(culprit, "checkpoint")), 0);
@@ -63,11 +63,11 @@ static void a_job_that_gets_on_between_crashes_never_fails(void **state)
 static void a_worker_that_stops_answering_is_replaced(void **state)
 {
     daemon_start_also("--checkpoint-every", "0.05s", "--hang-after", "2s");
-    int id = submit_and_freeze_midway(steady_job(""));
+    int id = submit_and_freeze_midway(steady_job());
     wait_until(strstr(job_log(id), "stopped answering"));
     expect_end(id, "done");
     assert_contains(job_log(id), "Resumed");
-    expect_same_arrays(submit_and_finish(steady_job("")), id);
+    expect_same_arrays(submit_and_finish(steady_job()), id);
 }
 
 static void a_job_that_is_stuck_in_a_live_worker_fails_and_its_neighbour_goes_on(void **state)

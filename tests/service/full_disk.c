@@ -86,7 +86,7 @@ static void a_submission_is_refused_with_507_and_leaves_nothing(void **state)
 static void a_running_job_waits_for_room_and_ends_with_the_same_bits(void **state)
 {
     daemon_start_also("--checkpoint-every", "0.05s");
-    int id = submit_and_freeze_midway(steady_job(""));
+    int id = submit_and_freeze_midway(steady_job());
     fill_disk_to(0);
     worker_signal(SIGCONT);
     /* What the daemon gives up of its reserve is taken too. */
@@ -95,13 +95,13 @@ static void a_running_job_waits_for_room_and_ends_with_the_same_bits(void **stat
     make_room();
     expect_end(id, "done");
     assert_contains(job_log(id), "Resumed");
-    expect_same_arrays(submit_and_finish(steady_job("")), id);
+    expect_same_arrays(submit_and_finish(steady_job()), id);
 }
 
 /* Its state is 8 bytes a cell, and it stores next to nothing else. */
 static const char *plate_job(int side, const char *more)
 {
-    return endless_job(text_of("'grid': {'points': [%d, %d], 'max': 1}, 'time': {'end': 1e3},"
+    return endless_job(text_of("'grid': {'points': [%d, %d], 'max': 1}, 'time': {'end': 10},"
                                " 'output': {'snapshots': 1, 'samples': 2, 'stride': 100}%s",
                                side, side, more));
 }
@@ -119,7 +119,7 @@ static void await_failed_saves(int64_t room)
 
 static void a_failed_checkpoint_keeps_the_old_one_and_the_job_running(void **state)
 {
-    daemon_start_also("--checkpoint-every", "0.05s");
+    daemon_start_also("--checkpoint-every", "0.05s", "--threads", "1");
     int id = submit(plate_job(512, ""));
     const char *path = job_file_path(id, "checkpoint");
     wait_until(file_exists(path));
@@ -142,7 +142,7 @@ static void a_failed_checkpoint_keeps_the_old_one_and_the_job_running(void **sta
 /* 18 MiB is enough to start a job, and too little for a state of 23 MB. */
 static void a_job_that_cannot_be_saved_does_not_give_way(void **state)
 {
-    daemon_start_also("--preempt-after", "0.1s");
+    daemon_start_also("--preempt-after", "0.1s", "--threads", "1");
     int holder = submit(plate_job(1700, ""));
     wait_until(progress_of(holder) > 0);
     fill_disk_to(18 * MIB);

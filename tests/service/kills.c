@@ -25,7 +25,7 @@ static const struct rig {
     double chance_of_kill_at_start; /* high where a whole start is slow, so that many kills stay quick */
     int line_points, line_steps, plane_side, plane_steps, cube_side, cube_steps, gas_atoms, gas_values, sphere_diameter;
 } rigs[] = {
-    {"cpu", "cpu", "none", 0.25, 0.35, 256, 40000, 48, 3000, 24, 5000, 400, 100, 50},
+    {"cpu", "cpu", "none", 0.25, 0.35, 256, 40000, 48, 3000, 24, 5000 / SLOWNESS, 400, 100, 50},
     {"gpu", "gpu:0", "all", 0.4, 0.7, 4096, 60000, 250, 8000, 96, 30000, 6000, 2000, 220},
 };
 

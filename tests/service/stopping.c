@@ -19,7 +19,7 @@ static double await_progress_beyond(int id, double progress)
 /* No checkpoint is due for minutes, so the only ones are those that the signal brings. */
 static void sigterm_to_the_daemon_loses_no_progress(void **state)
 {
-    int id = submit(endless_job(""));
+    int id = submit(sampling_job());
     double progress = 0;
     for (int stops = 1; stops <= 2; stops++) {
         progress = await_progress_beyond(id, progress);
@@ -33,7 +33,7 @@ static void sigterm_to_the_daemon_loses_no_progress(void **state)
 
 static void sigterm_to_the_worker_loses_no_progress_and_is_not_held_against_the_job(void **state)
 {
-    int id = submit(endless_job(""));
+    int id = submit(sampling_job());
     double progress = 0;
     for (int stops = 1; stops <= 3; stops++) {
         progress = await_progress_beyond(id, progress);
@@ -50,7 +50,7 @@ static void a_worker_that_is_leaving_takes_up_no_more_jobs(void **state)
     expect_status(200, http("PUT", "/v1/drain"));
     int held = submit_dimer();
     assert_int_equal(mkfifo(job_file_path(held, "checkpoint"), 0600), 0);
-    int id = submit(endless_job(""));
+    int id = submit(sampling_job());
     expect_status(200, http("DELETE", "/v1/drain"));
     await_progress_beyond(id, 0);
     wait_until(count_of(job_log(held), "Started") == 1);
@@ -71,14 +71,14 @@ static void a_worker_that_is_leaving_takes_up_no_more_jobs(void **state)
 static void a_job_has_the_same_bits_after_sigterm_to_both(void **state)
 {
     daemon_start_also("--checkpoint-every", "0.05s");
-    int id = submit_and_freeze_midway(steady_job(""));
+    int id = submit_and_freeze_midway(steady_job());
     pid_t worker = worker_pid();
     assert_int_equal(kill(worker, SIGTERM), 0);
     worker_signal(SIGCONT);
     daemon_end(SIGTERM);
     daemon_start();
     expect_end(id, "done");
-    expect_same_arrays(submit_and_finish(steady_job("")), id);
+    expect_same_arrays(submit_and_finish(steady_job()), id);
 }
 
 /* The per cent that the log's last resumption was at. */
@@ -95,7 +95,7 @@ static void a_run_by_hand_stops_with_3_at_a_signal_and_resumes(void **state)
 {
     const char *directory = scratch_path("job");
     assert_int_equal(mkdir(directory, 0700), 0);
-    write_file(scratch_path("job/spec.json"), endless_job("'output': {'samples': 1000000}"));
+    write_file(scratch_path("job/spec.json"), sampling_job());
     const char *series = scratch_path("job/results/mean_temperature.npy");
     static const int signals[] = {SIGINT, SIGTERM, SIGINT};
     double percent = -1;

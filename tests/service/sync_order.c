@@ -188,7 +188,7 @@ static void an_upload_is_synced_before_its_commit_and_that_before_the_answer(voi
 static void rows_are_synced_before_a_checkpoint_is_put_in_place_and_that_before_it_is_told(void **state)
 {
     start_traced();
-    int id = submit(endless_job("'output': {'samples': 1000000}"));
+    int id = submit(sampling_job());
     const char *series = job_file_path(id, "results/mean_temperature.npy");
     wait_until(file_exists(job_file_path(id, "checkpoint")));
     int64_t stored = file_size(series);

@@ -6,11 +6,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *steady_job(const char *changes)
+const char *steady_job(void)
 {
-    return tiny_job(text_of("'grid': {'points': 1000, 'max': 1}, 'initial': '50*sin(9*x)', 'time': {'end': 1.5},"
-                            " 'boundaries': {'x_min': {'temperature': 5}}, 'output': {'snapshots': 101}%s%s",
-                            *changes ? ", " : "", changes));
+    return tiny_job(text_of("'grid': {'points': 1000, 'max': 1}, 'initial': '50*sin(9*x)', 'time': {'end': %g},"
+                            " 'boundaries': {'x_min': {'temperature': 5}}, 'output': {'snapshots': 101}",
+                            1.5 / SLOWNESS));
+}
+
+const char *sampling_job(void)
+{
+    return endless_job("'time': {'end': 1000}, 'output': {'samples': 50001}");
 }
 
 const char *job_file_path(int id, const char *name)

@@ -3,8 +3,16 @@
 
 #include "tests/support/jobs.h"
 
-/* A rod that takes most of a second, and stores snapshots all the while. The queue counts it as long. */
-const char *steady_job(const char *changes);
+/* Roughly how many times longer this build takes over a step, for jobs that should last alike in any build. */
+#ifdef __SANITIZE_ADDRESS__
+enum { SLOWNESS = 12 };
+#else
+enum { SLOWNESS = 1 };
+#endif
+
+/* Two rods that add to their results all the while. The first takes most of a second, and the second many minutes. */
+const char *steady_job(void);
+const char *sampling_job(void);
 
 const char *job_file_path(int id, const char *name);
 const char *job_log(int id);
