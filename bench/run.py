@@ -15,7 +15,7 @@ from pathlib import Path
 
 import jobs
 import machine
-from service import BenchError, Job, Service, median_timing, start_service, wait_until
+from service import BenchError, Job, Service, check_answer, median_timing, start_service, wait_until
 from table import duration, print_heading, print_note, print_row, verdict
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
@@ -91,7 +91,7 @@ def watch_gpu_memory(service: Service, job: Job) -> str:
     job_id = service.submit(job)
     while (answer := service.get(job_id))["finished"] is None:
         peak = max(peak, reading() or 0)
-    service.check(job, answer)
+    check_answer(job, answer, service.device)
     if before is None or peak == 0:
         return "nvidia-smi does not tell the GPU's memory"
     return f"GPU memory of {whose}, by nvidia-smi: {before} MiB before the job, {peak} MiB at the peak"

@@ -45,6 +45,30 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
         time.sleep(0.01)
 
 
+def encode(job: Job, device: str) -> tuple[bytes, str]:
+    """The body of a submission, and its content type."""
+    spec = json.dumps(job.spec | {"device": device}).encode()
+    if not job.xyz:
+        return spec, "application/json"
+    opening = f"--{BOUNDARY}\r\nContent-Disposition: form-data; name="
+    parts = [
+        f'{opening}"job"\r\n\r\n'.encode() + spec,
+        f'{opening}"file"; filename="{job.spec["structure"]["file"]}"\r\n\r\n'.encode() + job.xyz,
+        f"--{BOUNDARY}--\r\n".encode(),
+    ]
+    return b"\r\n".join(parts), f"multipart/form-data; boundary={BOUNDARY}"
+
+
+def check_answer(job: Job, answer: Json, device: str) -> None:
+    name = f"The {job.spec['type']} job {answer['id']}"
+    if answer["state"] != "done" or answer["device"] != device:
+        raise BenchError(f"{name} is {answer['state']} on {answer['device']}, not done on {device}: {answer['error']}")
+    for key, (value, error) in job.expected.items():
+        found = answer["summary"].get(key)
+        if found is None or not abs(found - value) <= error:
+            raise BenchError(f"{name} has {key} = {found}, which should be {value:.10g} within {error:.2g}.")
+
+
 class Service:
     """Runs jobs on one device of a daemon."""
 
@@ -65,23 +89,11 @@ class Service:
             raise BenchError(f"{method} {path} gave {response.status}: {answer.get('detail')}")
         return answer
 
-    def encode(self, job: Job) -> tuple[bytes, str]:
-        spec = json.dumps(job.spec | {"device": self.device}).encode()
-        if not job.xyz:
-            return spec, "application/json"
-        opening = f"--{BOUNDARY}\r\nContent-Disposition: form-data; name="
-        parts = [
-            f'{opening}"job"\r\n\r\n'.encode() + spec,
-            f'{opening}"file"; filename="{job.spec["structure"]["file"]}"\r\n\r\n'.encode() + job.xyz,
-            f"--{BOUNDARY}--\r\n".encode(),
-        ]
-        return b"\r\n".join(parts), f"multipart/form-data; boundary={BOUNDARY}"
-
     def submit(self, job: Job) -> int:
-        return int(self.request("POST", "/v1/jobs", *self.encode(job))["id"])
+        return int(self.request("POST", "/v1/jobs", *encode(job, self.device))["id"])
 
     def estimate(self, job: Job) -> Json:
-        return dict(self.request("POST", "/v1/jobs?dry_run=1", *self.encode(job))["estimate"])
+        return dict(self.request("POST", "/v1/jobs?dry_run=1", *encode(job, self.device))["estimate"])
 
     def get(self, job_id: int, wait: int = 0) -> Json:
         return self.request("GET", f"/v1/jobs/{job_id}" + (f"?wait={wait}" if wait else ""))
@@ -91,24 +103,13 @@ class Service:
         if self.get(job_id, PATIENCE_SECONDS)["state"] != "cancelled":
             raise BenchError(f"Job {job_id} did not stop when it was cancelled.")
 
-    def check(self, job: Job, answer: Json) -> None:
-        name = f"The {job.spec['type']} job {answer['id']}"
-        if answer["state"] != "done" or answer["device"] != self.device:
-            raise BenchError(
-                f"{name} is {answer['state']} on {answer['device']}, not done on {self.device}: {answer['error']}"
-            )
-        for key, (value, error) in job.expected.items():
-            found = answer["summary"].get(key)
-            if found is None or not abs(found - value) <= error:
-                raise BenchError(f"{name} has {key} = {found}, which should be {value:.10g} within {error:.2g}.")
-
     def run(self, job: Job) -> Timing:
         """Times a job from before its connection opens to the end of the answer that says it is done."""
-        body, content_type = self.encode(job)
+        body, content_type = encode(job, self.device)
         start = time.perf_counter()
         answer = self.request("POST", f"/v1/jobs?wait={PATIENCE_SECONDS}", body, content_type)
         seconds = time.perf_counter() - start
-        self.check(job, answer)
+        check_answer(job, answer, self.device)
         return Timing(seconds, answer["run_seconds"], answer["summary"])
 
     def median_run(self, job: Job, runs: int) -> Timing:
