@@ -8,8 +8,7 @@
 
 static void set_time(cJSON *json, const char *name, int64_t milliseconds)
 {
-    struct timestamp stamp = clock_format(milliseconds);
-    json_set_string(json, name, milliseconds ? stamp.text : NULL);
+    json_set_string(json, name, milliseconds ? clock_format(milliseconds).text : NULL);
 }
 
 static double rounded(double value)

@@ -65,6 +65,17 @@ static const char *next_page(struct request *request, int64_t before)
     return url->data;
 }
 
+/* A tree of one job at a time reuses the same few warm blocks, where one of a whole page takes thousands. */
+static cJSON *print_job(const struct job_view *view, const struct user *viewer)
+{
+    struct arena arena = {0};
+    cJSON *job = json_new_object(&arena);
+    describe_job(job, view, viewer);
+    cJSON *text = must_have(cJSON_CreateRaw(json_text(&arena, job)));
+    arena_release(&arena);
+    return text;
+}
+
 bool list_jobs(struct request *request)
 {
     struct job_filter filter;
@@ -81,7 +92,7 @@ bool list_jobs(struct request *request)
     cJSON *page = json_new_object(&request->arena);
     cJSON *jobs = cJSON_AddArrayToObject(page, "jobs");
     for (size_t i = 0; i < LESSER(count, shown); i++)
-        describe_job(json_append_object(jobs), &views[i], &request->user);
+        cJSON_AddItemToArray(jobs, print_job(&views[i], &request->user));
     json_set_string(page, "next", count > shown ? next_page(request, views[shown - 1].record.id) : NULL);
     return reply_json(request, MHD_HTTP_OK, page);
 }

@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { IDLE_SECONDS = 120, CONNECTION_BYTES = 256 * KIB };
+enum { IDLE_SECONDS = 120, CONNECTION_BYTES = 64 * KIB };
 
 struct server {
     struct server_settings settings;

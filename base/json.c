@@ -89,11 +89,21 @@ void json_pointer_add(struct buffer *pointer, const char *name)
     }
 }
 
+/* How much of the front of `text` is ASCII that needs no escape. */
+static size_t plain_length(const char *text)
+{
+    const unsigned char *end = (const unsigned char *)text;
+    while (*end >= ' ' && *end < 0x80 && *end != '"' && *end != '\\')
+        end++;
+    return (size_t)((const char *)end - text);
+}
+
 void json_print_string(struct buffer *out, const char *text)
 {
     buffer_add_char(out, '"');
     while (*text) {
-        size_t length = text_character_length(text);
+        size_t length = plain_length(text);
+        length = length > 0 ? length : text_character_length(text);
         if (length == 0)
             buffer_add_text(out, "\\ufffd");
         else if (*text == '"' || *text == '\\')

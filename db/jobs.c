@@ -1,5 +1,6 @@
 #include "db/jobs.h"
 
+#include "base/json.h"
 #include "db/query.h"
 
 #include <inttypes.h>
@@ -150,11 +151,14 @@ const char *db_get_spec(struct db *db, struct arena *arena, int64_t id, struct e
     return query_end(&query, error) && (spec || fail_missing(id, error)) ? spec : NULL;
 }
 
-#define MATCHING                                                                                                       \
-    "id < :id AND (:type IS NULL OR type = :type) AND (:owner_id = 0 OR owner_id = :owner_id)"                         \
-    " AND (:owner IS NULL OR owner_id IN (SELECT id FROM users WHERE name = :owner))"                                  \
-    " AND (:tag IS NULL OR ((:viewer_id IN (0, owner_id) OR shared) AND :tag IN (SELECT value FROM json_each(tags))))" \
-    " AND (:name IS NULL OR instr(lower(name), lower(:name)) > 0)"                                                     \
+/* Looking for the quoted tag in the list's text is far quicker than parsing the list, and rules out nearly every job.
+ */
+#define MATCHING                                                                                  \
+    "id < :id AND (:type IS NULL OR type = :type) AND (:owner_id = 0 OR owner_id = :owner_id)"    \
+    " AND (:owner IS NULL OR owner_id IN (SELECT id FROM users WHERE name = :owner))"             \
+    " AND (:tag IS NULL OR (instr(tags, :quoted_tag) AND (:viewer_id IN (0, owner_id) OR shared)" \
+    "                       AND :tag IN (SELECT value FROM json_each(tags))))"                    \
+    " AND (:name IS NULL OR instr(lower(name), lower(:name)) > 0)"                                \
     " AND (:ended_by = 0 OR (NOT keep AND finished BETWEEN 1 AND :ended_by)) ORDER BY id DESC LIMIT :limit"
 
 /* Adds the newest that match to `found`: those in one state, or in any if that is NULL. */
@@ -169,6 +173,9 @@ static bool find_jobs(struct db *db, struct arena *arena, const struct job_filte
     query_bind_integer(&query, ":owner_id", filter->owner_id);
     query_bind_text(&query, ":owner", filter->owner);
     query_bind_text(&query, ":tag", filter->tag);
+    struct buffer *quoted_tag = buffer_new(arena, BUFFER_NO_CEILING);
+    json_print_string(quoted_tag, filter->tag ? filter->tag : "");
+    query_bind_text(&query, ":quoted_tag", quoted_tag->data);
     query_bind_integer(&query, ":viewer_id", filter->viewer_id);
     query_bind_text(&query, ":name", filter->name);
     query_bind_integer(&query, ":ended_by", filter->unkept_ended_by);

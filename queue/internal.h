@@ -92,12 +92,14 @@ struct queue {
     bool draining, quiet;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare
 #define FOR_EACH_RUNNER(runner, queue) \
     for (struct runner *runner = (queue)->runners; runner < (queue)->runners + (queue)->runner_count; runner++)
 
 #define FOR_EACH_BUSY_SLOT(slot, runner)                                                             \
     for (struct slot *slot = (runner)->slots; slot < (runner)->slots + (runner)->slot_count; slot++) \
         if (slot->ticket.id != 0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* change.c: the only way to write to the database while the daemon runs. None of these wants `lock`. */
 
