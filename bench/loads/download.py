@@ -50,7 +50,7 @@ def time_download(box: Box, job_id: int, way: str) -> None:
 
 def measure(setup: Setup) -> None:
     cube = jobs.cooling_cube(24 if setup.quick else 128, SNAPSHOTS - 1)
-    job = Job(cube.spec | {"output": {"snapshots": SNAPSHOTS, "samples": 2}}, cube.expected)
+    job = Job(cube.spec | {"output": {"snapshots": SNAPSHOTS, "samples": 2, "stride": 1}}, cube.expected)
     with start_box(setup) as box:
         job_id = box.connect(USERS[0]).run(job)["id"]
         time_download(box, job_id, "plain")

@@ -22,6 +22,7 @@ FLAT_BYTES = 2e6
 # The driver hands out the card's memory in larger pieces.
 FLAT_CARD_BYTES = 32 * 2**20
 LITTLE_OUTPUT = {"output": {"snapshots": 2, "samples": 3}}
+FEW_Q = {"q": {"from": 0.5, "to": 5, "count": 20}}
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,12 @@ def job_numbered(number: int) -> Job:
     if number % 200 == 7:
         return with_keys(jobs.packet([258 + 2 * (number // 200)], 10, 20), **LITTLE_OUTPUT)
     if number % 50 == 19:
-        return jobs.random_sphere(50 + number % 47)
+        return with_keys(jobs.random_sphere(50 + number % 47), **FEW_Q)
     if number % 3 == 0:
         return with_keys(jobs.packet([256], 10, 20), **LITTLE_OUTPUT)
     if number % 3 == 1:
         return with_keys(jobs.cooling_cube(8 + number % 7, 20), **LITTLE_OUTPUT)
-    return jobs.crystal_sphere(55)
+    return with_keys(jobs.crystal_sphere(55), **FEW_Q)
 
 
 def run_jobs(box: Box, numbers: range) -> None:
