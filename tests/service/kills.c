@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_KILLS = 2000, MOST_IN_A_BURST = 6, BACKLOG = 4, MOST_JOBS = MOST_KILLS * (MOST_IN_A_BURST + BACKLOG) };
+enum { MOST_KILLS = 2000, MOST_IN_A_BURST = 6, BACKLOG = 5, MOST_JOBS = MOST_KILLS * (MOST_IN_A_BURST + BACKLOG) };
 
 /* The first kinds of job run for some tenths of a second, and the last two are over at once. */
 enum { HEAVY_KINDS = 5, KINDS = HEAVY_KINDS + 2 };
@@ -25,7 +25,7 @@ static const struct rig {
     double chance_of_kill_at_start; /* high where a whole start is slow, so that many kills stay quick */
     int line_points, line_steps, plane_side, plane_steps, cube_side, cube_steps, gas_atoms, gas_values, sphere_diameter;
 } rigs[] = {
-    {"cpu", "cpu", "none", 0.25, 0.35, 256, 40000, 48, 3000, 24, 5000 / SLOWNESS, 400, 100, 50},
+    {"cpu", "cpu", "none", 0.25, 0.35, 256, 40000, 48, 3000, 24, 8000 / SLOWNESS, 400, 100, 50},
     {"gpu", "gpu:0", "all", 0.4, 0.7, 4096, 60000, 250, 8000, 96, 30000, 6000, 2000, 220},
 };
 
@@ -240,6 +240,15 @@ static int heavy_jobs_unfinished(void)
     return count;
 }
 
+/* Otherwise, on a slow machine, the first two jobs would take all the kills. */
+static void shuffle_heavy_jobs(void)
+{
+    for (const struct submission *own = submissions; own < submissions + submission_count; own++)
+        if (own->kind < kinds + HEAVY_KINDS && !own->finished)
+            expect_status(200, http("PATCH", job_path(own->id, ""),
+                                    .body = text_of("{\"priority\": %d}", (own->id * 7 + kills_so_far()) % 9)));
+}
+
 static void kill_again_and_again(void)
 {
     for (int heavy = 0; kills_so_far() < wanted_kills;) {
@@ -248,6 +257,7 @@ static void kill_again_and_again(void)
         review_jobs();
         while (heavy_jobs_unfinished() < BACKLOG)
             assert_true(submit_next(heavy++ % HEAVY_KINDS));
+        shuffle_heavy_jobs();
         if (random_below(3) < 1)
             kill_daemon();
         else

@@ -22,6 +22,7 @@ struct call {
 
 static struct call *calls, *calls_end;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that it declares */
 #define FOR_EACH_CALL(call) for (struct call *call = calls; call < calls_end; call++)
 
 static bool starts_with(const char *text, const char *start)
