@@ -7,7 +7,7 @@
     build_packages=(build-essential cmake ninja-build pkg-config python3 python3-periodictable
         libmicrohttpd-dev libcjson-dev libsqlite3-dev libfftw3-dev zlib1g-dev libsodium-dev libsystemd-dev
         libgnutls28-dev curl)
-    test_packages=(strace libcmocka-dev libcurl4-openssl-dev systemd)
+    test_packages=(openssl strace libcmocka-dev libcurl4-openssl-dev systemd)
 }
 
 say() {

@@ -22,11 +22,10 @@ enum { HEAVY_KINDS = 5, KINDS = HEAVY_KINDS + 2 };
 static const struct rig {
     const char *name, *device, *gpus;
     double longest_delay;
-    double chance_of_kill_at_start; /* high where a whole start is slow, so that many kills stay quick */
     int line_points, line_steps, plane_side, plane_steps, cube_side, cube_steps, gas_atoms, gas_values, sphere_diameter;
 } rigs[] = {
-    {"cpu", "cpu", "none", 0.25, 0.35, 256, 40000, 48, 3000, 24, 8000 / SLOWNESS, 400, 100, 50},
-    {"gpu", "gpu:0", "all", 0.4, 0.7, 4096, 60000, 250, 8000, 96, 30000, 6000, 2000, 220},
+    {"cpu", "cpu", "none", 0.25, 256, 40000, 48, 3000, 24, 8000 / SLOWNESS, 400, 100, 50},
+    {"gpu", "gpu:0", "all", 0.4, 4096, 60000, 250, 8000, 96, 30000, 6000, 2000, 220},
 };
 
 static const struct rig *rig = rigs;
@@ -174,11 +173,13 @@ static void kill_under_load(pid_t victim)
     pthread_join(thread, NULL);
 }
 
+/* Kills of a daemon that is starting come on top, since no job runs then. */
 static int kills_so_far(void)
 {
-    return tally.daemon + tally.start + tally.worker;
+    return tally.daemon + tally.worker;
 }
 
+#define CHANCE_OF_KILL_AT_START 0.35
 #define SETTINGS "--gpus", rig->gpus, "--threads", "1", "--checkpoint-every", "0.02s"
 
 static void kill_daemon_as_it_starts(void)
@@ -199,7 +200,7 @@ static void kill_daemon(void)
     kill_under_load(simqd.process.pid);
     daemon_end(SIGKILL);
     tally.daemon++;
-    while (kills_so_far() < wanted_kills && random_below(1) < rig->chance_of_kill_at_start)
+    while (random_below(1) < CHANCE_OF_KILL_AT_START)
         kill_daemon_as_it_starts();
     daemon_start_with(ARGUMENTS(SETTINGS));
 }
@@ -322,9 +323,10 @@ static void every_acknowledged_job_ends_once_with_the_same_bits(void **state)
     assert_int_equal(number_of(member_of(get_json("/v1/status"), "queue"), "done"), KINDS + submission_count);
     assert_int_equal(count_entries(data_path("jobs")), KINDS + submission_count);
     assert_int_equal(count_entries(data_path("staging")), 0);
-    printf("%d kills: %d of the daemon, %d more as it started, %d of the worker. %d jobs, resumed from a checkpoint %d "
+    printf("%d kills under load, %d of the daemon and %d of the worker, and %d more as it started. %d jobs, resumed "
+           "from a checkpoint %d "
            "times. %d requests were cut off, %d of them after their job was stored.\n",
-           kills_so_far(), tally.daemon, tally.start, tally.worker, submission_count, resumptions, tally.requests_cut,
+           kills_so_far(), tally.daemon, tally.worker, tally.start, submission_count, resumptions, tally.requests_cut,
            tally.repeats);
     assert_true(resumptions > 0);
 }
