@@ -51,6 +51,27 @@ static const char *bearer_token(struct request *request)
     return token;
 }
 
+/* A browser sends the cookie with any page's request, and SameSite does not tell the ports of a host apart. Another
+ * page cannot read the answer, so it is writes that must prove where they come from. */
+static bool look_up_cookie(struct request *request, const char *cookie, struct user *user)
+{
+    struct arena arena = {0};
+    const char *own = NULL;
+    const char *origin = request_header(request, "Origin");
+    bool is_write = request->route && strcmp(request->route->method, "GET") != 0;
+    bool ok = queue_find_login(request->queue, &arena, cookie, user, &own, &request->error);
+    if (ok && user->id == 0)
+        ok = fail(&request->error, ERROR_UNKNOWN_USER, "This browser's sign-in has ended. Sign in again.");
+    if (ok && (origin ? strcasecmp(origin, own) != 0 : is_write))
+        ok = fail(
+            &request->error, ERROR_FORBIDDEN,
+            "With the dashboard's cookie, the Origin header must be %.80s, where it signed in. From anywhere else, "
+            "send a token.",
+            own);
+    arena_release(&arena);
+    return ok;
+}
+
 static bool look_up(struct request *request, struct user *user, bool *is_local)
 {
     bool is_open = false;
@@ -64,6 +85,8 @@ static bool look_up(struct request *request, struct user *user, bool *is_local)
     if (is_open)
         return fail(&request->error, ERROR_UNKNOWN_USER,
                     "This daemon needs a token, and has no users yet. On its box, run: simqd user add NAME --admin");
+    if (request->cookie && !request->token)
+        return look_up_cookie(request, request->cookie, user);
     if (request->token)
         return fail(&request->error, ERROR_UNKNOWN_USER,
                     "The token is not known. It may have been replaced: an admin can give you a new one.");
@@ -75,8 +98,12 @@ bool access_identify(struct request *request)
 {
     bool is_local = false;
     request->token = bearer_token(request);
-    if (look_up(request, &request->user, &is_local))
+    request->cookie = login_cookie(request);
+    if (look_up(request, &request->user, &is_local)) {
+        if (!is_local)
+            request->credential = request->token ? CREDENTIAL_TOKEN : CREDENTIAL_COOKIE;
         return !is_local || check_is_local(request);
+    }
     return request->error.kind == ERROR_UNKNOWN_USER && request->route && request->route->audience == FOR_ANYONE;
 }
 

@@ -90,7 +90,6 @@ bool get_events(struct request *request)
         return false;
     reply(request, MHD_HTTP_OK, "text/event-stream",
           MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_PIECE, read_stream, stream, NULL));
-    reply_header(request, "Cache-Control", "no-store");
     reply_header(request, "X-Accel-Buffering", "no"); /* for nginx */
     return true;
 }

@@ -27,6 +27,8 @@ bool get_file(struct request *request);
 
 /* results.c */
 bool list_results(struct request *request);
+
+/* arrays.c */
 bool get_array(struct request *request);
 
 /* events.c */
@@ -47,3 +49,18 @@ bool open_up(struct request *request);
 
 /* metrics.c */
 bool get_metrics(struct request *request);
+
+/* login.c */
+bool sign_in(struct request *request);
+bool sign_out(struct request *request);
+
+/* examples.c */
+bool list_examples(struct request *request);
+bool get_example(struct request *request);
+
+/* openapi.c */
+bool get_openapi(struct request *request);
+
+/* dashboard.c */
+bool get_dashboard(struct request *request);
+bool get_dashboard_file(struct request *request);

@@ -76,25 +76,42 @@ static cJSON *print_job(const struct job_view *view, const struct user *viewer)
     return text;
 }
 
+static bool reply_page(struct request *request, const struct job_view *views, size_t count, const char *next)
+{
+    cJSON *page = json_new_object(&request->arena);
+    cJSON *jobs = cJSON_AddArrayToObject(page, "jobs");
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(jobs, print_job(&views[i], &request->user));
+    json_set_string(page, "next", next);
+    return reply_json(request, MHD_HTTP_OK, page);
+}
+
+static bool list_in_order(struct request *request, const char *order, size_t most)
+{
+    if (strcmp(order, "queue") != 0)
+        return fail(&request->error, ERROR_MALFORMED, "order is \"%.40s\", but it must be newest or queue.", order);
+    if (request->query.count > (query_value(request, "limit") ? 2 : 1))
+        return fail(&request->error, ERROR_MALFORMED, "order=queue shows the whole queue, so it takes only a limit.");
+    size_t count = 0;
+    const struct job_view *views = queue_list_in_order(request->queue, &request->arena, most, &count, &request->error);
+    return views && reply_page(request, views, count, NULL);
+}
+
 bool list_jobs(struct request *request)
 {
     struct job_filter filter;
     if (!read_filter(request, &filter))
         return false;
     filter.limit = filter.limit ? filter.limit : DEFAULT_LISTED;
+    const char *order = query_value(request, "order");
+    if (order && strcmp(order, "newest") != 0)
+        return list_in_order(request, order, (size_t)filter.limit);
     /* One more than is shown, to learn whether there is another page. */
     size_t shown = (size_t)filter.limit++;
     size_t count = 0;
     const struct job_view *views = queue_list(request->queue, &request->arena, &filter, &count, &request->error);
-    if (!views)
-        return false;
-
-    cJSON *page = json_new_object(&request->arena);
-    cJSON *jobs = cJSON_AddArrayToObject(page, "jobs");
-    for (size_t i = 0; i < LESSER(count, shown); i++)
-        cJSON_AddItemToArray(jobs, print_job(&views[i], &request->user));
-    json_set_string(page, "next", count > shown ? next_page(request, views[shown - 1].record.id) : NULL);
-    return reply_json(request, MHD_HTTP_OK, page);
+    return views && reply_page(request, views, LESSER(count, shown),
+                               count > shown ? next_page(request, views[shown - 1].record.id) : NULL);
 }
 
 /* An empty value is most likely a shell variable that was not set, and an empty name would match every job. */

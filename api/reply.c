@@ -20,6 +20,7 @@ static const struct {
     [ERROR_WRONG_METHOD] = {405, "Method not allowed"},
     [ERROR_CONFLICT] = {409, "Not in this state"},
     [ERROR_TOO_LARGE] = {413, "Too large"},
+    [ERROR_BEYOND_END] = {416, "Range not in the file"},
     [ERROR_INVALID] = {422, "Invalid job"},
     [ERROR_OVER_QUOTA] = {429, "Over the quota"},
     [ERROR_SYSTEM] = {500, "Internal error"},
@@ -40,6 +41,9 @@ bool reply(struct request *request, unsigned status, const char *media_type, str
     if (media_type)
         reply_header(request, "Content-Type", media_type);
     reply_header(request, "X-Content-Type-Options", "nosniff");
+    /* With a cookie, a shared cache could otherwise hand one user's answer to another, and another page embed it. */
+    reply_header(request, "Cache-Control", "private, no-cache");
+    reply_header(request, "Cross-Origin-Resource-Policy", "same-origin");
     return true;
 }
 

@@ -21,13 +21,14 @@ struct request {
     struct queue *queue;
     const struct server_settings *settings;
     const _Atomic int64_t *responses; /* the server's count of each class */
-    const char *token;
+    const char *token, *cookie;
+    enum { CREDENTIAL_NONE, CREDENTIAL_TOKEN, CREDENTIAL_COOKIE } credential; /* that it was let in by */
     struct user user; /* its id is 0 for a stranger, whom only routes FOR_ANYONE see */
 
     const struct route *route;
-    int64_t id;          /* from the path */
-    const char *name;    /* likewise */
-    struct job_view job; /* that one, without its spec, on routes FOR_READERS and FOR_OWNER */
+    int64_t id;              /* from the path */
+    const char *type, *name; /* likewise */
+    struct job_view job;     /* that one, without its spec, on routes FOR_READERS and FOR_OWNER */
     struct {
         int count;
         struct parameter {
@@ -53,6 +54,9 @@ bool access_may_read(const struct user *user, const struct job_record *job);
 
 /* For a request that has taken its time, during which its token may have been withdrawn. */
 bool access_still_holds(struct request *request);
+
+/* login.c. NULL if there is none. */
+const char *login_cookie(struct request *request);
 
 /* upload.c, which takes in the body of a route that has one. */
 bool upload_begin(struct request *request);

@@ -29,6 +29,8 @@ bool get_me(struct request *request)
     struct account_view account = queue_account(request->queue, request->user.id);
     cJSON *me = json_new_object(&request->arena);
     describe_user(me, &request->user, &account);
+    static const char *const credentials[] = {[CREDENTIAL_TOKEN] = "token", [CREDENTIAL_COOKIE] = "cookie"};
+    json_set_string(me, "signed_in", credentials[request->credential]);
     cJSON *quota = cJSON_AddObjectToObject(me, "quota");
     json_set_number(quota, "queued_jobs", settings->most_queued ? (double)settings->most_queued : NAN);
     json_set_number(quota, "stored_bytes", settings->most_stored_bytes ? (double)settings->most_stored_bytes : NAN);

@@ -16,6 +16,7 @@ enum error_kind {
     ERROR_WRONG_METHOD,
     ERROR_CONFLICT, /* the job's state forbids it */
     ERROR_TOO_LARGE,
+    ERROR_BEYOND_END, /* a range of bytes is */
     ERROR_OVER_QUOTA,
     ERROR_NO_SPACE,
     ERROR_NO_MEMORY,

@@ -113,6 +113,9 @@ bool db_add_need(struct db *db, int64_t job, int64_t needed, struct error *error
 bool db_drop_needs_for(struct db *db, int64_t needed, struct error *error);
 bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, struct ids *jobs, struct error *error);
 
+/* The oldest of the queued jobs that wait for another. */
+bool db_list_held_back(struct db *db, struct arena *arena, int64_t most, struct ids *jobs, struct error *error);
+
 /* A job that this one needs and that has failed, was cancelled or is deleted; or 0. */
 bool db_find_lost_need(struct db *db, int64_t job, int64_t *needed, struct error *error);
 

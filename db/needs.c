@@ -21,6 +21,14 @@ bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, struc
     return query_ids(&query, arena, jobs, error);
 }
 
+bool db_list_held_back(struct db *db, struct arena *arena, int64_t most, struct ids *jobs, struct error *error)
+{
+    struct query query = query_start(db, "SELECT DISTINCT job FROM needs CROSS JOIN jobs ON jobs.id = job "
+                                         "WHERE state = 'queued' ORDER BY job LIMIT :most");
+    query_bind_integer(&query, ":most", most);
+    return query_ids(&query, arena, jobs, error);
+}
+
 bool db_find_lost_need(struct db *db, int64_t job, int64_t *needed, struct error *error)
 {
     struct query query = query_about_id(db, job,

@@ -52,6 +52,10 @@ static const char *const migrations[] = {
     "ALTER TABLE jobs ADD COLUMN setbacks INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE jobs ADD COLUMN not_before INTEGER NOT NULL DEFAULT 0;"
     "UPDATE jobs SET admin_priority = priority;",
+
+    "CREATE TABLE logins ("
+    "  id_hash BLOB PRIMARY KEY, token_hash BLOB NOT NULL, origin TEXT NOT NULL, expires INTEGER NOT NULL)"
+    "  WITHOUT ROWID;",
 };
 
 static const int64_t latest = COUNT_OF(migrations);

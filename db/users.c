@@ -3,41 +3,18 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "db/query.h"
+#include "db/secrets.h"
 
 #include <ctype.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 /* The prefix lets a person, or a scanner of leaked secrets, tell what the token is for. */
 #define TOKEN_PREFIX "simq_"
-enum { TOKEN_BYTES = 24 };
 
 #define SELECT_USERS "SELECT id, name, is_admin, token_hash, added FROM users "
 enum { HASH_COLUMN = 3 };
-
-struct token_hash {
-    unsigned char bytes[crypto_generichash_BYTES];
-};
-
-/* A token is too random to be guessed, so unlike a password it needs neither salt nor a slow hash. */
-static struct token_hash hash_of(const char *token)
-{
-    struct token_hash hash;
-    crypto_generichash(hash.bytes, sizeof hash.bytes, (const unsigned char *)token, strlen(token), NULL, 0);
-    return hash;
-}
-
-static struct token_hash make_token(struct token *token)
-{
-    unsigned char random[TOKEN_BYTES];
-    char digits[2 * TOKEN_BYTES + 1];
-    randombytes_buf(random, sizeof random);
-    snprintf(token->text, sizeof token->text, TOKEN_PREFIX "%s",
-             sodium_bin2hex(digits, sizeof digits, random, sizeof random));
-    return hash_of(token->text);
-}
 
 static bool check_name(const char *name, struct error *error)
 {
@@ -73,7 +50,7 @@ static bool add_user(struct db *db, const char *name, bool is_admin, struct toke
     if (id != 0)
         return fail(error, ERROR_CONFLICT, "There is a user %s already. For a new token: simqd user token %s", name,
                     name);
-    struct token_hash hash = make_token(token);
+    struct token_hash hash = make_token(TOKEN_PREFIX, token);
     if (!is_admin)
         return run_about(db, name, &hash, NULL, "INSERT INTO users VALUES (NULL, :name, 0, :hash, :now)", error);
     return run_about(db, name, &hash, &id,
@@ -101,7 +78,7 @@ static bool set_token(struct db *db, const char *name, const struct token_hash *
 
 bool db_renew_token(struct db *db, const char *name, struct token *token, struct error *error)
 {
-    struct token_hash hash = make_token(token);
+    struct token_hash hash = make_token(TOKEN_PREFIX, token);
     return set_token(db, name, &hash, error);
 }
 
@@ -135,7 +112,7 @@ struct user *db_list_users(struct db *db, struct arena *arena, size_t *count, st
 /* Every hash is compared, each in constant time, so how long this takes says nothing about any of them. */
 bool db_find_user(struct db *db, const char *token, struct user *user, bool *is_open, struct error *error)
 {
-    struct token_hash hash = hash_of(token ? token : "");
+    struct token_hash hash = hash_of_token(token ? token : "");
     struct query query = query_start(db, SELECT_USERS "WHERE added > 0");
     *user = (struct user){0};
     for (*is_open = true; query_step(&query); *is_open = false) {

@@ -19,22 +19,6 @@ const struct queue_settings *queue_settings_of(const struct queue *queue)
     return &queue->settings;
 }
 
-bool queue_find_user(struct queue *queue, const char *token, struct user *user, bool *is_open, struct error *error)
-{
-    struct db *db = db_borrow(queue->readers);
-    bool ok = db_find_user(db, token, user, is_open, error);
-    db_give_back(queue->readers, db);
-    return ok;
-}
-
-struct user *queue_list_users(struct queue *queue, struct arena *arena, size_t *count, struct error *error)
-{
-    struct db *db = db_borrow(queue->readers);
-    struct user *users = db_list_users(db, arena, count, error);
-    db_give_back(queue->readers, db);
-    return users;
-}
-
 void queue_pause(struct queue *queue, double seconds)
 {
     pthread_mutex_unlock(&queue->lock);

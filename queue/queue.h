@@ -3,9 +3,7 @@
 
 #include "base/json.h"
 #include "db/jobs.h"
-#include "db/users.h"
-
-struct queue;
+#include "queue/people.h"
 
 /* Among the numbers, 0 stands for no limit, or never. */
 struct queue_settings {
@@ -28,10 +26,6 @@ bool queue_start(struct queue *queue, struct arena *arena, struct error *error);
 void queue_quiesce(struct queue *queue);
 
 const char *queue_job_directory(const struct queue *queue, struct arena *arena, int64_t id);
-
-/* As db_find_user() and db_list_users(). */
-bool queue_find_user(struct queue *queue, const char *token, struct user *user, bool *is_open, struct error *error);
-struct user *queue_list_users(struct queue *queue, struct arena *arena, size_t *count, struct error *error);
 
 /* Submitting */
 
@@ -74,6 +68,10 @@ bool queue_get(struct queue *queue, struct arena *arena, int64_t id, bool with_s
                struct error *error);
 struct job_view *queue_list(struct queue *queue, struct arena *arena, const struct job_filter *filter, size_t *count,
                             struct error *error);
+
+/* The running jobs, and then the queued ones by their queue_position. */
+struct job_view *queue_list_in_order(struct queue *queue, struct arena *arena, size_t most, size_t *count,
+                                     struct error *error);
 
 /* Adds "draining", "disk_free_bytes", "waiting_requests", "queue" and "devices". */
 void queue_status(struct queue *queue, cJSON *status);

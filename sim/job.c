@@ -46,14 +46,15 @@ static bool read_device(struct reader *reader, const struct key *key, cJSON *val
     return KEY_CHOICE.read(reader, key, value, &request->kind);
 }
 
-static const struct key_kind KEY_TYPE = {"a choice", read_type};
-static const struct key_kind KEY_DEVICE = {"`gpu:N`, or a choice", read_device};
+static const struct key_kind KEY_TYPE = {"a choice", read_type, FORM_CHOICE};
+static const struct key_kind KEY_DEVICE = {"`gpu:N`, or a choice", read_device, FORM_CHOICE,
+                                           "{\"type\": \"string\", \"pattern\": \"^gpu:[0-9]+$\"}"};
 
 static const char *const device_names[] = {"auto", "gpu", "cpu", NULL};
 static const struct key tag_key = {.kind = &KEY_TEXT, .least = 1, .most = 100};
 static const struct key id_key = {.kind = &KEY_INTEGER, .positive = true};
 
-static const struct key changeable_keys[] = {
+const struct key job_changeable_keys[] = {
     {"name", &KEY_TEXT, offsetof(struct job, name), .fallback = "\"\"", .most = 500,
      .help = "Free text, for finding the job again."},
     {"tags", &KEY_LIST, offsetof(struct job, tags), .fallback = "[]", .item = &tag_key, .size = sizeof(char *),
@@ -78,7 +79,7 @@ const struct key job_keys[] = {
      .most = 1000, .help = "Ids of jobs that must be done first. If one ends otherwise, this job fails."},
     {"constants", &KEY_CONSTANTS, .fallback = "{}",
      .help = "Names for numbers, for use in expressions. Each may use those before it."},
-    {.members = changeable_keys},
+    {.members = job_changeable_keys},
 };
 
 bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error)
@@ -134,9 +135,9 @@ bool job_read_changes(struct job *job, struct arena *arena, cJSON *changes, stru
     struct reader reader = {.arena = arena, .error = error, .pointer = buffer_new(arena, BUFFER_NO_CEILING)};
     if (!cJSON_IsObject(changes))
         return key_fail_kind(&reader, changes, "an object, such as {\"priority\": 5}");
-    if (!keys_check_names(&reader, changes, changeable_keys, NULL))
+    if (!keys_check_names(&reader, changes, job_changeable_keys, NULL))
         return fail_at(error, error->field, "%s To change any other, submit the job again.", error->detail);
-    for (const struct key *key = changeable_keys; key->name; key++) {
+    for (const struct key *key = job_changeable_keys; key->name; key++) {
         if (!json_get(changes, key->name))
             continue;
         if (!key_read(&reader, key, changes, job))

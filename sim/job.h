@@ -45,6 +45,9 @@ struct job_type {
     const struct key *keys; /* they fill job->plan */
     size_t plan_size;
 
+    /* The array that matters most is the first of these that a job has. The list ends with NULL. */
+    const char *const *main_arrays;
+
     /* Checks what the table cannot, completes job->plan, and sets job->estimate for job->machine. It runs at
      * submission and again before each run, so it does no heavy work beyond reading the job's files. */
     bool (*plan)(struct job *job, struct error *error);
@@ -66,6 +69,7 @@ struct job_type {
 
 extern const struct job_type *const job_types[]; /* ends with NULL */
 extern const struct key job_keys[];
+extern const struct key job_changeable_keys[]; /* the last of those */
 
 /* For the types that take "precision". */
 extern const char *const precision_names[];

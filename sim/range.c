@@ -11,7 +11,7 @@ struct ends {
 
 static const char *const spacings[] = {"linear", "log", NULL};
 
-static const struct key ends_keys[] = {
+const struct key range_keys[] = {
     {"from", &KEY_NUMBER, offsetof(struct ends, from), .required = true, .help = "The first value."},
     {"to", &KEY_NUMBER, offsetof(struct ends, to), .required = true, .help = "The last value."},
     {"count", &KEY_INTEGER, offsetof(struct ends, count), .least = 1, .most = RANGE_MOST_VALUES, .help = "How many."},
@@ -67,7 +67,7 @@ static bool fill_by_count(struct reader *reader, const struct ends *ends, struct
 static bool read_ends(struct reader *reader, cJSON *value, struct range *range)
 {
     struct ends ends = {0};
-    if (!keys_check_names(reader, value, ends_keys, NULL) || !keys_read(reader, ends_keys, value, &ends))
+    if (!keys_check_names(reader, value, range_keys, NULL) || !keys_read(reader, range_keys, value, &ends))
         return false;
     if (!isfinite((ends.to - ends.from) * RANGE_MOST_VALUES))
         return key_fail(reader, "The ends are too far apart to compute with.");
@@ -101,4 +101,4 @@ static bool read_range(struct reader *reader, const struct key *key, cJSON *valu
     return true;
 }
 
-const struct key_kind KEY_RANGE = {"a range", read_range};
+const struct key_kind KEY_RANGE = {"a range", read_range, FORMS_OF_A_RANGE, .members = range_keys};

@@ -12,6 +12,7 @@ struct range {
 
 /* Its target is a struct range. The key's bounds hold for each value. */
 extern const struct key_kind KEY_RANGE;
+extern const struct key range_keys[];
 
 /* `count` evenly spaced values with both ends exact. A count of 1 gives `to` alone. */
 struct range range_even(struct arena *arena, double from, double to, int64_t count);

@@ -54,7 +54,7 @@ static bool read_condition(struct reader *reader, const struct key *key, cJSON *
     return !expression->is_complex || key_fail(reader, "This is complex, because it uses i, but it must be real.");
 }
 
-static const struct key_kind KEY_CONDITION = {"an expression of position", read_condition};
+static const struct key_kind KEY_CONDITION = {"an expression of position", read_condition, FORM_EXPRESSION};
 
 const struct key shape_keys[] = {
     {"sphere", &KEY_OPTIONAL_OBJECT, offsetof(struct shape, sphere), .members = sphere_keys,
@@ -80,7 +80,7 @@ static bool read_shape(struct reader *reader, const struct key *key, cJSON *valu
     return count % 3 == 0 || key_fail(reader, "A box or a block of cells needs three numbers, and has %d.", count);
 }
 
-const struct key_kind KEY_SHAPE = {"an object", read_shape};
+const struct key_kind KEY_SHAPE = {"an object", read_shape, FORM_OBJECT};
 
 /* Half the shape's extent along an axis. */
 static double reach(const struct shape *shape, int axis)

@@ -21,8 +21,11 @@ static bool read_position(struct reader *reader, const struct key *key, cJSON *v
     return true;
 }
 
-static const struct key_kind KEY_SPECIES = {"an element", read_species};
-static const struct key_kind KEY_POSITION = {"a position", read_position};
+static const struct key_kind KEY_SPECIES = {"an element", read_species, FORM_TEXT | FORM_WHOLE};
+static const struct key_kind KEY_POSITION = {
+    "a position", read_position,
+    .other_form =
+        "{\"type\": \"array\", \"minItems\": 3, \"maxItems\": 3, \"items\": {\"type\": [\"number\", \"string\"]}}"};
 static const struct key species_key = {.kind = &KEY_SPECIES};
 static const struct key position_key = {.kind = &KEY_POSITION};
 
@@ -100,4 +103,4 @@ static bool read_atoms(struct reader *reader, const struct key *key, cJSON *valu
     return true;
 }
 
-const struct key_kind KEY_ATOMS = {"an object", read_atoms};
+const struct key_kind KEY_ATOMS = {"an object", read_atoms, FORM_OBJECT};

@@ -34,8 +34,8 @@ static bool read_complex_field(struct reader *reader, const struct key *key, cJS
     return read_any_field(reader, value, target);
 }
 
-const struct key_kind KEY_FIELD = {"a field", read_field};
-const struct key_kind KEY_COMPLEX_FIELD = {"a complex field", read_complex_field};
+const struct key_kind KEY_FIELD = {"a field", read_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
+const struct key_kind KEY_COMPLEX_FIELD = {"a complex field", read_complex_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
 
 struct list_walk {
     const struct field *field;

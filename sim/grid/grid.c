@@ -73,7 +73,7 @@ static bool read_grid(struct reader *reader, const struct key *key, cJSON *value
     return true;
 }
 
-const struct key_kind KEY_GRID = {"an object", read_grid};
+const struct key_kind KEY_GRID = {"an object", read_grid, FORM_OBJECT};
 
 void grid_store_coordinates(const struct grid *grid, int64_t stride, const char *const names[3], const char *unit,
                             struct results *results)

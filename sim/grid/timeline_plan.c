@@ -23,7 +23,8 @@ static bool read_schedule(struct reader *reader, const struct key *key, cJSON *v
     return ok;
 }
 
-static const struct key_kind KEY_SCHEDULE = {"a count, or a range of times", read_schedule};
+static const struct key_kind KEY_SCHEDULE = {"a count, or a range of times", read_schedule,
+                                             FORM_WHOLE | FORM_EXPRESSION | FORMS_OF_A_RANGE, .members = range_keys};
 
 const struct key time_keys[] = {
     {"start", &KEY_NUMBER, offsetof(struct time_span, start), .fallback = "0", .help = "When the run starts."},

@@ -51,8 +51,8 @@ static bool read_boundary(struct reader *reader, const struct key *key, cJSON *v
     return true;
 }
 
-static const struct key_kind KEY_MATERIAL = {"an object, or a name", read_material};
-static const struct key_kind KEY_BOUNDARY = {"an object, or a name", read_boundary};
+static const struct key_kind KEY_MATERIAL = {"an object, or a name", read_material, FORM_CHOICE | FORM_OBJECT};
+static const struct key_kind KEY_BOUNDARY = {"an object, or a name", read_boundary, FORM_CHOICE | FORM_OBJECT};
 
 #define FACE_KEY(name, number)                                                                                         \
     {                                                                                                                  \

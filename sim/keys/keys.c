@@ -194,8 +194,8 @@ static bool read_constants(struct reader *reader, const struct key *key, cJSON *
     return true;
 }
 
-const struct key_kind KEY_OBJECT = {"an object", read_object};
-const struct key_kind KEY_OPTIONAL_OBJECT = {"an object", read_optional_object};
-const struct key_kind KEY_LIST = {"a list", read_list};
-const struct key_kind KEY_NAMED = {"an object of names", read_named};
-const struct key_kind KEY_CONSTANTS = {"an object of names", read_constants};
+const struct key_kind KEY_OBJECT = {"an object", read_object, FORM_OBJECT};
+const struct key_kind KEY_OPTIONAL_OBJECT = {"an object", read_optional_object, FORM_OBJECT};
+const struct key_kind KEY_LIST = {"a list", read_list, FORM_LIST};
+const struct key_kind KEY_NAMED = {"an object of names", read_named, FORM_NAMED};
+const struct key_kind KEY_CONSTANTS = {"an object of names", read_constants, FORM_NAMED};

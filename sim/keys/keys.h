@@ -17,11 +17,32 @@ struct reader {
 
 struct key;
 
+/* What a value may look like in JSON, for the schema. */
+enum {
+    FORM_NUMBER = 1 << 0,
+    FORM_WHOLE = 1 << 1,
+    FORM_EXPRESSION = 1 << 2,
+    FORM_TEXT = 1 << 3,
+    FORM_FLAG = 1 << 4,
+    FORM_CHOICE = 1 << 5,
+    FORM_OBJECT = 1 << 6,
+    FORM_LIST = 1 << 7,
+    FORM_PER_AXIS = 1 << 8,
+    FORM_NAMED = 1 << 9,
+    FORMS_OF_A_NUMBER = FORM_NUMBER | FORM_EXPRESSION,
+    FORMS_OF_A_RANGE = FORM_LIST | FORM_OBJECT,
+};
+
+#define NESTED_LIST_FORM "{\"type\": \"array\", \"title\": \"Nested lists with the grid's shape\"}"
+
 /* What sort of value a key takes. The common kinds are below, and a job type may define more. */
 struct key_kind {
     const char *description;
     /* Checks `value` and stores it at `target`, which is zeroed. It may rewrite `value` into its canonical form. */
     bool (*read)(struct reader *reader, const struct key *key, cJSON *value, void *target);
+    unsigned forms;
+    const char *other_form;    /* one more, as JSON Schema */
+    const struct key *members; /* of its object form, where they are the same for every key */
 };
 
 /* A table ends with a row that has no name. If that row has `members`, the table goes on there. */

@@ -134,11 +134,12 @@ static bool read_choice(struct reader *reader, const struct key *key, cJSON *val
                     suggestion_text(reader->arena, &suggestion, "choices"));
 }
 
-const struct key_kind KEY_NUMBER = {"a number", read_number};
-const struct key_kind KEY_NUMBER_OR_AUTO = {"a number or \"auto\"", read_number_or_auto};
-const struct key_kind KEY_OPTIONAL_NUMBER = {"a number", read_optional_number};
-const struct key_kind KEY_INTEGER = {"a whole number", read_integer};
-const struct key_kind KEY_PER_AXIS = {"a number, or one for each axis", read_per_axis};
-const struct key_kind KEY_FLAG = {"true or false", read_flag};
-const struct key_kind KEY_TEXT = {"text", read_text};
-const struct key_kind KEY_CHOICE = {"a choice", read_choice};
+const struct key_kind KEY_NUMBER = {"a number", read_number, FORMS_OF_A_NUMBER};
+const struct key_kind KEY_NUMBER_OR_AUTO = {"a number or \"auto\"", read_number_or_auto, FORMS_OF_A_NUMBER};
+const struct key_kind KEY_OPTIONAL_NUMBER = {"a number", read_optional_number, FORMS_OF_A_NUMBER};
+const struct key_kind KEY_INTEGER = {"a whole number", read_integer, FORM_WHOLE | FORM_EXPRESSION};
+const struct key_kind KEY_PER_AXIS = {"a number, or one for each axis", read_per_axis,
+                                      FORMS_OF_A_NUMBER | FORM_PER_AXIS};
+const struct key_kind KEY_FLAG = {"true or false", read_flag, FORM_FLAG};
+const struct key_kind KEY_TEXT = {"text", read_text, FORM_TEXT};
+const struct key_kind KEY_CHOICE = {"a choice", read_choice, FORM_CHOICE};

@@ -34,8 +34,9 @@ static bool read_norm(struct reader *reader, const struct key *key, cJSON *value
     return true;
 }
 
-static const struct key_kind KEY_INITIAL = {"a complex field, or an object", read_initial};
-static const struct key_kind KEY_NORM = {"true, false or a number", read_norm};
+static const struct key_kind KEY_INITIAL = {"a complex field, or an object", read_initial,
+                                            FORMS_OF_A_NUMBER | FORM_OBJECT, NESTED_LIST_FORM};
+static const struct key_kind KEY_NORM = {"true, false or a number", read_norm, FORMS_OF_A_NUMBER | FORM_FLAG};
 
 static const struct key wave_time_keys[] = {
     {"step", &KEY_NUMBER, offsetof(struct time_span, step), .required = true, .positive = true,
