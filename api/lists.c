@@ -50,6 +50,7 @@ static bool read_filter(struct request *request, struct job_filter *filter)
     };
     return read_states(request, &filter->states) && (!filter->type || check_type(request, filter->type)) &&
            query_integer(request, "limit", 1, MOST_LISTED, &filter->limit) &&
+           query_integer(request, "owner_id", 1, INT64_MAX, &filter->owner_id) &&
            query_integer(request, "before", 1, INT64_MAX, &filter->before);
 }
 
@@ -139,9 +140,11 @@ static bool act_on_all(struct request *request,
     int64_t count = 0;
     if (!check_is_selective(request) || !read_filter(request, &filter))
         return false;
-    if (!request->user.is_admin || !filter.owner)
+    bool stays_within_own = !request->user.is_admin || (!filter.owner && !filter.owner_id);
+    bool can_match = !stays_within_own || !filter.owner_id || filter.owner_id == request->user.id;
+    if (stays_within_own)
         filter.owner_id = request->user.id;
-    if (!act(request->queue, filter, &count, &request->error))
+    if (can_match && !act(request->queue, filter, &count, &request->error))
         return false;
     cJSON *json = json_new_object(&request->arena);
     json_set_number(json, "count", (double)count);

@@ -6,8 +6,9 @@
 
 static const char *const none[] = {NULL};
 static const char *const of_submit[] = {"wait", "dry_run", NULL};
-static const char *const filters[] = {"state", "type", "owner", "tag", "name", "limit", "before", NULL};
-static const char *const of_list[] = {"state", "type", "owner", "tag", "name", "limit", "before", "order", NULL};
+static const char *const filters[] = {"state", "type", "owner", "owner_id", "tag", "name", "limit", "before", NULL};
+static const char *const of_list[] = {"state", "type",  "owner",  "owner_id", "tag",
+                                      "name",  "limit", "before", "order",    NULL};
 static const char *const only_wait[] = {"wait", NULL};
 
 #define BY(handler) handler, #handler

@@ -92,3 +92,11 @@ void grid_add_axes(const struct grid *grid, int64_t stride, const char *const na
     for (int axis = 0; axis < grid->dimensions; axis++)
         array_add_axis(array, names[axis], grid_thinned_points(grid, axis, stride));
 }
+
+double grid_coordinate_bytes(const struct grid *grid, int64_t stride)
+{
+    double points = 0;
+    for (int axis = 0; axis < grid->dimensions; axis++)
+        points += (double)grid_thinned_points(grid, axis, stride);
+    return sizeof(double) * points;
+}

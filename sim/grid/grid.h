@@ -20,3 +20,6 @@ void grid_store_coordinates(const struct grid *grid, int64_t stride, const char 
 
 /* Adds the grid's axes to those that an array has already. */
 void grid_add_axes(const struct grid *grid, int64_t stride, const char *const names[3], struct array *array);
+
+/* Of the arrays that grid_store_coordinates() stores. */
+double grid_coordinate_bytes(const struct grid *grid, int64_t stride);

@@ -94,7 +94,8 @@ static void estimate(struct job *job, struct heat_plan *plan)
     job->estimate = (struct estimate){
         .seconds = timeline_work(timeline),
         .memory_bytes = 8 * arrays * size + sizeof(struct heat_account) * accounts + 4 * MIB,
-        .result_bytes = snapshot_bytes * (double)timeline->snapshot_times.count +
+        .result_bytes = (snapshot_bytes + 8) * (double)timeline->snapshot_times.count +
+                        grid_coordinate_bytes(&plan->grid, timeline->stride) +
                         8 * (11 + (double)plan->probes.count) * (double)timeline->sample_times.count,
         .size_pointer = "/grid/points",
     };

@@ -91,13 +91,17 @@ static void estimate(struct job *job, struct wave_plan *plan, double bytes_per_p
     plan->picture_bytes = thinned * (plan->stores[WAVE_WAVEFUNCTION] ? 16 : 8);
 
     double series = 20 + observables;
+    /* In space, in wavenumber and in time; and for psi, where the others are thinned. */
+    double coordinate_bytes = 2 * grid_coordinate_bytes(&plan->grid, timeline->stride) +
+                              8 * (double)timeline->snapshot_times.count +
+                              (timeline->stride > 1 ? grid_coordinate_bytes(&plan->grid, 1) : 0);
     job->estimate = (struct estimate){
         .seconds = timeline_work(timeline) + 3e-8 * size,
         /* psi, work, the back end's own array of that size, the potential, and each observable */
         .memory_bytes = size * (3 * 16 + 8 + 8 * observables) + plan->picture_bytes + 4 * MIB +
                         16 * (double)(plan->grid.points[0] + plan->grid.points[1] + plan->grid.points[2]),
         .result_bytes = thinned * (8 + bytes_per_point * (double)timeline->snapshot_times.count) + 16 * size +
-                        8 * series * (double)timeline->sample_times.count,
+                        coordinate_bytes + 8 * series * (double)timeline->sample_times.count,
         .size_pointer = "/grid/points",
     };
 }
