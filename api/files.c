@@ -1,6 +1,7 @@
 /* /v1/jobs/{id}/log and /v1/jobs/{id}/files/{name} */
 #include "api/handlers.h"
 
+#include "api/results.h"
 #include "base/files.h"
 #include "sim/directory.h"
 
@@ -16,7 +17,8 @@ bool get_log(struct request *request)
 {
     static const char media_type[] = "text/plain; charset=utf-8";
     const char *path = path_in_job(request, JOB_LOG);
-    return file_exists(path) ? reply_file(request, media_type, path) : reply_text(request, MHD_HTTP_OK, media_type, "");
+    return file_exists(path) ? reply_resumable_path(request, media_type, path)
+                             : reply_text(request, MHD_HTTP_OK, media_type, "");
 }
 
 bool get_file(struct request *request)
@@ -25,12 +27,10 @@ bool get_file(struct request *request)
     if (!job_file_name_is_valid(request->name) || !file_exists(path))
         return fail(&request->error, ERROR_NOT_FOUND, "No file named \"%.80s\" came with job %" PRId64 ".",
                     request->name, request->id);
-    if (!reply_file(request, "application/octet-stream", path))
+    if (!reply_resumable_path(request, "application/octet-stream", path))
         return false;
     /* Whatever was uploaded, a browser saves it and does not run it. */
-    reply_header(
-        request, "Content-Disposition",
-        arena_printf(&request->arena, "attachment; filename*=UTF-8''%s", url_escape(&request->arena, request->name)));
+    reply_file_name(request, "attachment", request->name);
     reply_header(request, "Content-Security-Policy", "sandbox");
     return true;
 }

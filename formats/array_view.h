@@ -3,21 +3,22 @@
 
 #include "formats/npy.h"
 
+/* A copy of the struct is a view of its own, which shares the file and the window. */
 struct array_view {
     struct array_layout layout;       /* of the slice */
     int64_t strides[ARRAY_MOST_AXES]; /* in bytes */
     int64_t origin;                   /* where in the file the slice's first element is */
-    int64_t file_end;
-    int descriptor;
-    char *window;
-    int64_t window_start, window_end;
+    struct array_file *file;
 };
 
 /* A view of the first `rows` of an array, or of ALL_ROWS. It lives as long as the arena. */
-struct array_view *array_view_open(struct arena *arena, const char *path, int64_t rows, struct error *error);
+bool array_view_open(struct array_view *view, struct arena *arena, const char *path, int64_t rows, struct error *error);
 
 /* Keeps one index, which must be in range, along an axis. The later axes move up. */
 void array_view_pick(struct array_view *view, int axis, int64_t index);
 
-/* Reads the element at `index`, which has an entry for each axis, into one double or, if it is complex, two. */
-bool array_view_read(struct array_view *view, const int64_t *index, double *value);
+/* Keeps `count` indices along an axis, `step` apart, all of which must be in range. */
+void array_view_cut(struct array_view *view, int axis, int64_t start, int64_t count, int64_t step);
+
+/* Reads `count` elements in C order, from number `first` on. A complex one is two doubles. False with errno set. */
+bool array_view_read(const struct array_view *view, int64_t first, int64_t count, void *values);

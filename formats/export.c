@@ -3,89 +3,151 @@
 #include "base/json.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-static bool is_complex(const struct exporter *exporter)
+enum { PIECE_ELEMENTS = 8 * KIB };
+
+struct exporter *export_open(struct arena *arena, const struct slice *slice, export_starter *start, struct error *error)
 {
-    return exporter->view->layout.dtype == DTYPE_COMPLEX128;
+    struct exporter *exporter = arena_alloc(arena, sizeof *exporter);
+    *exporter = (struct exporter){*slice, buffer_new(arena, BUFFER_NO_CEILING), .size = -1, .footer = ""};
+    return start(exporter, arena, error) ? exporter : NULL;
 }
 
-static void npy_header(const struct exporter *exporter, struct buffer *out)
+bool export_more(struct exporter *exporter, size_t wanted)
 {
-    npy_add_header(out, &exporter->view->layout);
+    struct buffer *out = exporter->out;
+    while (exporter->footer && out->length < wanted && !out->overflowed) {
+        if (exporter->done == array_elements(&exporter->slice.view.layout)) {
+            buffer_add_text(out, exporter->footer);
+            exporter->footer = NULL;
+        } else if (!exporter->add_elements(exporter)) {
+            return false;
+        }
+    }
+    return !out->overflowed;
 }
 
-static bool npy_element(const struct exporter *exporter, const double *value, struct buffer *out)
+static bool add_npy_elements(struct exporter *exporter)
 {
-    buffer_add(out, value, dtype_size(exporter->view->layout.dtype));
+    const struct array_view *view = &exporter->slice.view;
+    struct buffer *out = exporter->out;
+    int64_t count = LESSER(array_elements(&view->layout) - exporter->done, PIECE_ELEMENTS);
+    size_t bytes = (size_t)count * dtype_size(view->layout.dtype);
+    if (!buffer_reserve(out, bytes) || !array_view_read(view, exporter->done, count, out->data + out->length))
+        return false;
+    buffer_truncate(out, out->length + bytes);
+    exporter->done += count;
     return true;
 }
 
-static void json_header(const struct exporter *exporter, struct buffer *out)
+bool export_npy(struct exporter *exporter, struct arena *arena, struct error *error)
 {
-    const struct array_layout *layout = &exporter->view->layout;
+    const struct array_layout *layout = &exporter->slice.view.layout;
+    npy_add_header(exporter->out, layout);
+    exporter->size = (int64_t)exporter->out->length + array_elements(layout) * (int64_t)dtype_size(layout->dtype);
+    exporter->add_elements = add_npy_elements;
+    return true;
+}
+
+/* The formats that are text print one element after another. */
+struct printer {
+    bool (*print)(const struct slice *slice, const int64_t *index, const double *value, struct buffer *out);
+    int64_t index[ARRAY_MOST_AXES];
+    double values[2 * PIECE_ELEMENTS];
+};
+
+static bool print_elements(struct exporter *exporter)
+{
+    struct printer *printer = exporter->state;
+    const struct slice *slice = &exporter->slice;
+    const struct array_layout *layout = &slice->view.layout;
+    int64_t count = LESSER(array_elements(layout) - exporter->done, PIECE_ELEMENTS);
+    if (!array_view_read(&slice->view, exporter->done, count, printer->values))
+        return false;
+    for (int64_t i = 0; i < count; i++) {
+        if (!printer->print(slice, printer->index, printer->values + (slice_is_complex(slice) ? 2 * i : i),
+                            exporter->out))
+            return false;
+        /* The index counts like an odometer. */
+        for (int axis = layout->rank - 1; axis >= 0 && ++printer->index[axis] == layout->shape[axis]; axis--)
+            printer->index[axis] = 0;
+    }
+    exporter->done += count;
+    return true;
+}
+
+static struct printer *use_printer(struct exporter *exporter, struct arena *arena)
+{
+    exporter->add_elements = print_elements;
+    exporter->state = arena_alloc(arena, sizeof(struct printer));
+    return exporter->state;
+}
+
+/* An element opens each list that it is the first of, and closes each that it is the last of. */
+static bool print_json_element(const struct slice *slice, const int64_t *index, const double *value, struct buffer *out)
+{
+    const struct array_layout *layout = &slice->view.layout;
+    int axis = layout->rank - 1;
+    for (; axis >= 0 && index[axis] == 0; axis--)
+        buffer_add_char(out, '[');
+
+    buffer_add_text(out, slice_is_complex(slice) ? "[" : "");
+    json_print_number(out, value[0]);
+    if (slice_is_complex(slice)) {
+        buffer_add_char(out, ',');
+        json_print_number(out, value[1]);
+        buffer_add_char(out, ']');
+    }
+
+    for (axis = layout->rank - 1; axis >= 0 && index[axis] == layout->shape[axis] - 1; axis--)
+        buffer_add_char(out, ']');
+    buffer_add_text(out, axis >= 0 ? "," : "");
+    return true;
+}
+
+bool export_json(struct exporter *exporter, struct arena *arena, struct error *error)
+{
+    const struct slice *slice = &exporter->slice;
+    const struct array_layout *layout = &slice->view.layout;
+    struct buffer *out = exporter->out;
     buffer_add_text(out, "{\"name\": ");
-    json_print_string(out, exporter->name);
+    json_print_string(out, slice->name);
     buffer_add_text(out, ", \"shape\": [");
     for (int axis = 0; axis < layout->rank; axis++)
         buffer_printf(out, "%s%" PRId64, axis ? ", " : "", layout->shape[axis]);
     buffer_add_text(out, "], \"axes\": [");
     for (int axis = 0; axis < layout->rank; axis++) {
         buffer_add_text(out, axis ? ", " : "");
-        json_print_string(out, exporter->axes[axis].name);
+        json_print_string(out, slice->axes[axis].name);
     }
     buffer_add_text(out, "], \"unit\": ");
-    json_print_string(out, exporter->unit);
+    json_print_string(out, slice->unit);
     buffer_add_text(out, array_elements(layout) > 0 ? ", \"data\": " : ", \"data\": []");
-}
-
-/* An element opens each list that it is the first of, and closes each that it is the last of. */
-static bool json_element(const struct exporter *exporter, const double *value, struct buffer *out)
-{
-    const struct array_layout *layout = &exporter->view->layout;
-    int axis = layout->rank - 1;
-    for (; axis >= 0 && exporter->index[axis] == 0; axis--)
-        buffer_add_char(out, '[');
-
-    buffer_add_text(out, is_complex(exporter) ? "[" : "");
-    json_print_number(out, value[0]);
-    if (is_complex(exporter)) {
-        buffer_add_char(out, ',');
-        json_print_number(out, value[1]);
-        buffer_add_char(out, ']');
-    }
-
-    for (axis = layout->rank - 1; axis >= 0 && exporter->index[axis] == layout->shape[axis] - 1; axis--)
-        buffer_add_char(out, ']');
-    buffer_add_text(out, axis >= 0 ? "," : "");
+    use_printer(exporter, arena)->print = print_json_element;
+    exporter->footer = "}\n";
     return true;
 }
 
-/* Names hold only letters, digits and underscores, so none needs quotes or can be taken for a formula. */
-static void csv_header(const struct exporter *exporter, struct buffer *out)
+/* An array that is its own axis's coordinates gets one column, not two. */
+static bool has_column(const struct slice *slice, int axis)
 {
-    for (int axis = 0; axis < exporter->view->layout.rank; axis++)
-        if (exporter->axes[axis].coordinates)
-            buffer_printf(out, "%s,", exporter->axes[axis].name);
-    if (is_complex(exporter))
-        buffer_printf(out, "%s_re,%s_im\n", exporter->name, exporter->name);
-    else
-        buffer_printf(out, "%s\n", exporter->name);
+    return strcmp(slice->axes[axis].name, slice->name) != 0;
 }
 
-static bool csv_element(const struct exporter *exporter, const double *value, struct buffer *out)
+static bool print_csv_row(const struct slice *slice, const int64_t *index, const double *value, struct buffer *out)
 {
-    for (int axis = 0; axis < exporter->view->layout.rank; axis++) {
-        struct array_view *coordinates = exporter->axes[axis].coordinates;
+    for (int axis = 0; axis < slice->view.layout.rank; axis++) {
         double coordinate[2];
-        if (!coordinates)
+        if (!has_column(slice, axis))
             continue;
-        if (!array_view_read(coordinates, &exporter->index[axis], coordinate))
+        if (!array_view_read(&slice->axes[axis].coordinates, index[axis], 1, coordinate))
             return false;
         buffer_add_number(out, coordinate[0]);
         buffer_add_char(out, ',');
     }
     buffer_add_number(out, value[0]);
-    if (is_complex(exporter)) {
+    if (slice_is_complex(slice)) {
         buffer_add_char(out, ',');
         buffer_add_number(out, value[1]);
     }
@@ -93,46 +155,18 @@ static bool csv_element(const struct exporter *exporter, const double *value, st
     return true;
 }
 
-const struct export_format export_formats[] = {
-    {"npy", "application/octet-stream", npy_header, npy_element, ""},
-    {"json", "application/json", json_header, json_element, "}\n"},
-    {"csv", "text/csv; charset=utf-8", csv_header, csv_element, ""},
-    {0},
-};
-
-/* Counts like an odometer. False after the last element. */
-static bool next_index(struct exporter *exporter)
+/* Names start with a letter and hold only letters, digits and underscores, so none needs quotes or can be taken for a
+ * formula. */
+bool export_csv(struct exporter *exporter, struct arena *arena, struct error *error)
 {
-    const struct array_layout *layout = &exporter->view->layout;
-    for (int axis = layout->rank - 1; axis >= 0; axis--) {
-        if (++exporter->index[axis] < layout->shape[axis])
-            return true;
-        exporter->index[axis] = 0;
-    }
-    return false;
-}
-
-static void end_data(struct exporter *exporter, struct buffer *out)
-{
-    buffer_add_text(out, exporter->format->footer);
-    exporter->place = EXPORT_AT_END;
-}
-
-bool export_more(struct exporter *exporter, struct buffer *out, size_t wanted)
-{
-    if (exporter->place == EXPORT_AT_START) {
-        exporter->format->header(exporter, out);
-        exporter->place = EXPORT_IN_DATA;
-        if (array_elements(&exporter->view->layout) == 0)
-            end_data(exporter, out);
-    }
-    while (exporter->place == EXPORT_IN_DATA && out->length < wanted && !out->overflowed) {
-        double value[2];
-        if (!array_view_read(exporter->view, exporter->index, value) ||
-            !exporter->format->element(exporter, value, out))
-            return false;
-        if (!next_index(exporter))
-            end_data(exporter, out);
-    }
-    return !out->overflowed;
+    const struct slice *slice = &exporter->slice;
+    for (int axis = 0; axis < slice->view.layout.rank; axis++)
+        if (has_column(slice, axis))
+            buffer_printf(exporter->out, "%s,", slice->axes[axis].name);
+    if (slice_is_complex(slice))
+        buffer_printf(exporter->out, "%s_re,%s_im\n", slice->name, slice->name);
+    else
+        buffer_printf(exporter->out, "%s\n", slice->name);
+    use_printer(exporter, arena)->print = print_csv_row;
+    return true;
 }

@@ -1,34 +1,31 @@
-/* An array written out as .npy, .json or .csv, a piece at a time and in bounded memory. */
+/* A slice written out as .npy, .json, .csv or .vti, a piece at a time and in bounded memory. */
 #pragma once
 
-#include "formats/array_view.h"
+#include "formats/slice.h"
 
-struct export_axis {
-    const char *name;
-    struct array_view *coordinates; /* NULL if the array is this axis's coordinates itself */
-};
-
-/* The caller fills in all but the last two members. */
 struct exporter {
-    const struct export_format *format;
-    const char *name;
-    const char *unit;
-    struct array_view *view;
-    struct export_axis axes[ARRAY_MOST_AXES];
-    int64_t index[ARRAY_MOST_AXES]; /* of the next element */
-    enum { EXPORT_AT_START, EXPORT_IN_DATA, EXPORT_AT_END } place;
+    struct slice slice;
+    struct buffer *out; /* the caller takes from its front */
+    int64_t size;       /* of the whole, or -1 if that is not known beforehand */
+
+    /* Adds some of the elements that are left, and counts them as done. */
+    bool (*add_elements)(struct exporter *exporter);
+    int64_t done;
+    const char *footer; /* NULL once it has been added */
+    void *state;        /* the format's own */
 };
 
-struct export_format {
-    const char *extension;
-    const char *media_type;
-    void (*header)(const struct exporter *exporter, struct buffer *out);
-    bool (*element)(const struct exporter *exporter, const double *value, struct buffer *out);
-    const char *footer;
-};
+/* Each format has a function of this type, which adds its header and fills in the exporter's other members. */
+typedef bool export_starter(struct exporter *exporter, struct arena *arena, struct error *error);
 
-/* Ends with an entry whose extension is NULL. */
-extern const struct export_format export_formats[];
+export_starter export_npy, export_json, export_csv;
+
+/* It takes the last time, and refuses what is then not an even grid in space. */
+export_starter export_vti;
+
+/* NULL on failure. */
+struct exporter *export_open(struct arena *arena, const struct slice *slice, export_starter *start,
+                             struct error *error);
 
 /* Adds to `out` until it holds at least `wanted` bytes or the array has ended. False if a file cannot be read. */
-bool export_more(struct exporter *exporter, struct buffer *out, size_t wanted);
+bool export_more(struct exporter *exporter, size_t wanted);

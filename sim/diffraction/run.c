@@ -200,6 +200,7 @@ const struct job_type diffraction_type = {
     .help = "The powder pattern of a set of atoms, by the Debye sum. See [diffraction.md](diffraction.md).",
     .keys = diffraction_keys,
     .plan_size = sizeof(struct diffraction_plan),
+    .main_arrays = (const char *const[]){"intensity", NULL},
     .plan = diffraction_plan,
     .start = start,
     .advance = advance,

@@ -104,6 +104,7 @@ const struct job_type heat_type = {
     .help = "Conducts heat through a body. See [heat.md](heat.md).",
     .keys = heat_keys,
     .plan_size = sizeof(struct heat_plan),
+    .main_arrays = (const char *const[]){"temperature", NULL},
     .plan = heat_plan,
     .start = start,
     .advance = advance,

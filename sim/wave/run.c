@@ -165,6 +165,7 @@ const struct job_type wave_type = {
     .help = "Evolves a wave packet or a condensate. See [wave.md](wave.md).",
     .keys = wave_keys,
     .plan_size = sizeof(struct wave_plan),
+    .main_arrays = (const char *const[]){"density", "wavefunction", "momentum_density", "phase", "psi", NULL},
     .plan = wave_plan,
     .start = start,
     .advance = advance,

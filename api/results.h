@@ -1,0 +1,37 @@
+/* What the handlers of results and files share. */
+#pragma once
+
+#include "api/request.h"
+#include "formats/slice.h"
+
+/* results.c */
+
+struct stored {
+    const char *directory;
+    const char *program; /* that made them, with its version */
+    cJSON *arrays;       /* the manifest's, with the shapes that they have so far */
+};
+
+bool stored_find(struct request *request, struct stored *stored);
+
+/* An array's entry, or NULL. */
+const cJSON *stored_array(const struct stored *stored, const char *name);
+
+/* slices.c */
+
+/* Opens an array and cuts it as the query asks, which may also have the `options`, a list that ends with NULL.
+ * Adds what was cut to `file_name`. */
+bool slice_by_query(struct request *request, const char *name, const char *const *options, struct slice *slice,
+                    struct buffer *file_name);
+
+/* download.c */
+
+/* Sends an open file or the range of it that was asked for, unless the client has it already. */
+bool reply_resumable(struct request *request, const char *media_type, int descriptor);
+bool reply_resumable_path(struct request *request, const char *media_type, const char *path);
+
+/* "job7-its-name", to which the caller adds the rest. */
+struct buffer *start_file_name(struct request *request);
+
+/* Tells the client what to save the reply as. `disposition` is "attachment" or "inline". */
+void reply_file_name(struct request *request, const char *disposition, const char *name);

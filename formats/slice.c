@@ -1,0 +1,53 @@
+#include "formats/slice.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+void slice_cut(struct slice *slice, int axis, int64_t start, int64_t count, int64_t step)
+{
+    array_view_cut(&slice->view, axis, start, count, step);
+    array_view_cut(&slice->axes[axis].coordinates, 0, start, count, step);
+}
+
+void slice_pick(struct slice *slice, int axis, int64_t index)
+{
+    slice_cut(slice, axis, index, 1, 1);
+    slice->picked[slice->picked_count++] = slice->axes[axis];
+    array_view_pick(&slice->view, axis, 0);
+    for (; axis < slice->view.layout.rank; axis++)
+        slice->axes[axis] = slice->axes[axis + 1];
+}
+
+void slice_restore_axis(struct slice *slice)
+{
+    int axis = slice->view.layout.rank++;
+    slice->view.layout.shape[axis] = 1;
+    slice->axes[axis] = slice->picked[--slice->picked_count];
+}
+
+enum axis_kind slice_axis_kind(const struct slice_axis *axis)
+{
+    static const struct {
+        const char *pattern;
+        enum axis_kind kind;
+    } kinds[] = {{"t", AXIS_TIME},         {"sample_t", AXIS_TIME},       {"sweep_*", AXIS_SWEEP},
+                 {"[xyz]", AXIS_POSITION}, {"[xyz]_full", AXIS_POSITION}, {"k[xyz]", AXIS_WAVENUMBER}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (fnmatch(kinds[i].pattern, axis->name, 0) == 0)
+            return kinds[i].kind;
+    return AXIS_OTHER;
+}
+
+int slice_find_axis(const struct slice *slice, enum axis_kind kind)
+{
+    for (int axis = 0; axis < slice->view.layout.rank; axis++)
+        if (slice_axis_kind(&slice->axes[axis]) == kind)
+            return axis;
+    return -1;
+}
+
+double slice_coordinate(const struct slice_axis *axis, int64_t index)
+{
+    double value[2];
+    return array_view_read(&axis->coordinates, index, 1, value) ? value[0] : NAN;
+}
