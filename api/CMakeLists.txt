@@ -17,4 +17,4 @@ add_custom_command(OUTPUT embedded.inc DEPENDS ${script} ${paths} ${SIMQD_CHART_
 simqd_library(api)
 target_sources(api PRIVATE embedded.inc)
 target_include_directories(api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(api PUBLIC queue PRIVATE PkgConfig::microhttpd PkgConfig::gnutls)
+target_link_libraries(api PUBLIC queue PRIVATE documents PkgConfig::microhttpd PkgConfig::gnutls)

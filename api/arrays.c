@@ -14,7 +14,8 @@ struct format {
     const char *extension, *media_type, *disposition;
     const char *const *options; /* what the query may have beside the axes */
     bool (*send)(struct request *request, const struct format *format, const struct slice *slice);
-    export_starter *start; /* if it is streamed */
+    export_starter *start;                            /* if it is streamed */
+    bool (*suits)(const char *const *axes, int rank); /* NULL if it takes every array */
 };
 
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
@@ -48,13 +49,35 @@ static bool send_npy(struct request *request, const struct format *format, const
     return reply_resumable_path(request, format->media_type, array_path(&request->arena, directory, slice->name));
 }
 
+static bool send_plot(struct request *request, const struct format *format, const struct slice *slice)
+{
+    return reply_plot(request, format->media_type, slice);
+}
+
+static bool has_an_axis(const char *const *axes, int rank)
+{
+    return rank > 0;
+}
+
 static const char *const no_options[] = {NULL};
 
 static const struct format formats[] = {
     {"npy", "application/octet-stream", "attachment", no_options, send_npy, export_npy},
     {"json", "application/json", "inline", no_options, send_stream, export_json},
     {"csv", "text/csv; charset=utf-8", "attachment", no_options, send_stream, export_csv},
+    {"png", "image/png", "inline", plot_parameters, send_plot, NULL, has_an_axis},
+    {"vti", "application/octet-stream", "attachment", no_options, send_stream, export_vti, export_vti_suits},
 };
+
+cJSON *formats_of_array(const cJSON *entry)
+{
+    struct array array = array_described(entry);
+    cJSON *extensions = must_have(cJSON_CreateArray());
+    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
+        if (!format->suits || format->suits(array.axes, array.layout.rank))
+            cJSON_AddItemToArray(extensions, cJSON_CreateString(format->extension));
+    return extensions;
+}
 
 static const struct format *find_format(struct request *request, const char *extension)
 {

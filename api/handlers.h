@@ -31,6 +31,9 @@ bool list_results(struct request *request);
 /* arrays.c */
 bool get_array(struct request *request);
 
+/* hdf5.c */
+bool get_hdf5(struct request *request);
+
 /* events.c */
 bool get_events(struct request *request);
 

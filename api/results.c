@@ -47,11 +47,19 @@ bool list_results(struct request *request)
     if (!stored_find(request, &stored))
         return false;
     const char *url = arena_printf(arena, "/v1/jobs/%" PRId64 "/results", request->id);
-    for (cJSON *array = stored.arrays->child; array; array = array->next)
+    for (cJSON *array = stored.arrays->child; array; array = array->next) {
         json_set_string(array, "url", arena_printf(arena, "%s/%s.npy", url, json_get_string(array, "name", "")));
+        json_set(array, "formats", formats_of_array(array));
+    }
     cJSON *json = json_new_object(arena);
     json_set_string(json, "main", main_array(&stored, request->job.record.type));
     json_set_copy(json, "arrays", stored.arrays);
-    cJSON_AddArrayToObject(json, "files");
+    cJSON *files = cJSON_AddArrayToObject(json, "files");
+    if (request->job.record.state == JOB_DONE) {
+        cJSON *file = json_append_object(files);
+        json_set_string(file, "name", "results.h5");
+        json_set_string(file, "description", "Every array with its coordinates and units, and the spec, in HDF5");
+        json_set_string(file, "url", arena_printf(arena, "%s.h5", url));
+    }
     return reply_json(request, MHD_HTTP_OK, json);
 }

@@ -17,6 +17,13 @@ bool stored_find(struct request *request, struct stored *stored);
 /* An array's entry, or NULL. */
 const cJSON *stored_array(const struct stored *stored, const char *name);
 
+/* arrays.c. A new list of the extensions that an array can be had with, unsliced. */
+cJSON *formats_of_array(const cJSON *entry);
+
+/* plots.c */
+extern const char *const plot_parameters[];
+bool reply_plot(struct request *request, const char *media_type, const struct slice *slice);
+
 /* slices.c */
 
 /* Opens an array and cuts it as the query asks, which may also have the `options`, a list that ends with NULL.

@@ -23,6 +23,9 @@ export_starter export_npy, export_json, export_csv;
 /* It takes the last time, and refuses what is then not an even grid in space. */
 export_starter export_vti;
 
+/* Whether it takes an array with these axes as it is. */
+bool export_vti_suits(const char *const *axes, int rank);
+
 /* NULL on failure. */
 struct exporter *export_open(struct arena *arena, const struct slice *slice, export_starter *start,
                              struct error *error);

@@ -25,7 +25,7 @@ void slice_restore_axis(struct slice *slice)
     slice->axes[axis] = slice->picked[--slice->picked_count];
 }
 
-enum axis_kind slice_axis_kind(const struct slice_axis *axis)
+enum axis_kind axis_kind(const char *name)
 {
     static const struct {
         const char *pattern;
@@ -33,7 +33,7 @@ enum axis_kind slice_axis_kind(const struct slice_axis *axis)
     } kinds[] = {{"t", AXIS_TIME},         {"sample_t", AXIS_TIME},       {"sweep_*", AXIS_SWEEP},
                  {"[xyz]", AXIS_POSITION}, {"[xyz]_full", AXIS_POSITION}, {"k[xyz]", AXIS_WAVENUMBER}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (fnmatch(kinds[i].pattern, axis->name, 0) == 0)
+        if (fnmatch(kinds[i].pattern, name, 0) == 0)
             return kinds[i].kind;
     return AXIS_OTHER;
 }
@@ -41,7 +41,7 @@ enum axis_kind slice_axis_kind(const struct slice_axis *axis)
 int slice_find_axis(const struct slice *slice, enum axis_kind kind)
 {
     for (int axis = 0; axis < slice->view.layout.rank; axis++)
-        if (slice_axis_kind(&slice->axes[axis]) == kind)
+        if (axis_kind(slice->axes[axis].name) == kind)
             return axis;
     return -1;
 }

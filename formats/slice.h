@@ -28,7 +28,7 @@ void slice_restore_axis(struct slice *slice);
 /* An axis is known by its name alone. */
 enum axis_kind { AXIS_TIME, AXIS_POSITION, AXIS_WAVENUMBER, AXIS_SWEEP, AXIS_OTHER };
 
-enum axis_kind slice_axis_kind(const struct slice_axis *axis);
+enum axis_kind axis_kind(const char *name);
 
 /* The first axis of a kind, or -1. */
 int slice_find_axis(const struct slice *slice, enum axis_kind kind);
