@@ -32,7 +32,7 @@ clang_tidy() {
         sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
-install_packages "${build_packages[@]}" "${test_packages[@]}" git shellcheck python3-venv \
+install_packages "${build_packages[@]}" "${test_packages[@]}" git shellcheck python3-venv eslint node-typescript \
     "clang-format-$llvm" "clang-tidy-$llvm" "libomp-$llvm-dev"
 [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
 "$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
@@ -46,6 +46,10 @@ check '*.sh .ci/run' shellcheck --external-sources
 check '*.py' "$venv/bin/ruff" format --diff
 check '*.py' "$venv/bin/ruff" check
 check '*.py' "$venv/bin/mypy" --strict
+# Debian's eslint keeps its modules where only Debian's build of node looks by itself.
+NODE_PATH=/usr/share/nodejs check '*.js' eslint --max-warnings 0
+say "tsc --project tsconfig.json"
+tsc --project tsconfig.json || failed+=(tsc)
 check '*.c' clang_tidy
 
 ((${#failed[@]} == 0)) || die "These checks failed: ${failed[*]}"
