@@ -1,7 +1,7 @@
 /* The controls around the plot, as functions of the viewer's state. `data-value` is what a field should hold. */
 
 import { el } from "./dom.js";
-import { formatScale } from "./viewer-numbers.js";
+import { formatNumber, formatScale } from "./viewer-numbers.js";
 import { axisOf, describePosition, spanOver } from "./viewer-picture.js";
 import { slicePath } from "./viewer-source.js";
 import {
@@ -80,6 +80,20 @@ export function pickers(viewer, manifest, { array, drawn, part }) {
 }
 
 /**
+ * Asks the server for a plot like this one. It has no |z|², so that becomes |z|, over the same range.
+ * @param {View} view
+ */
+function plotOptions({ drawn, part, log, held }) {
+  const ends = (held || []).map((end) => formatNumber(part === "abs2" ? Math.sqrt(Math.max(end, 0)) : end, 15));
+  return [
+    drawn.length > 1 ? "kind=map" : "",
+    part && `part=${part === "abs2" ? "abs" : part}`,
+    log ? "log=1" : "",
+    ends[0] !== ends[1] ? `min=${ends[0]}&max=${ends[1]}` : "",
+  ].filter(Boolean);
+}
+
+/**
  * The slice that is on the screen, zoom included, but never thinned.
  * @param {Picture} picture
  */
@@ -92,7 +106,7 @@ export function downloads({ view, layers: [own] }) {
     el("span", { class: "muted" }, "Download"),
     formats.map((format) => el("a", {
       class: "button quiet small", download: "", title: `This slice as .${format}`,
-      href: slicePath(own.id, `${view.array.name}.${format}`, slice),
+      href: slicePath(own.id, `${view.array.name}.${format}`, slice, format === "png" ? plotOptions(view) : []),
     }, `.${format}`)));
 }
 

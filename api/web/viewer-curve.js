@@ -21,6 +21,7 @@ import { quantityOf } from "./viewer-view.js";
 const LOG_DEPTH = 1e-16;
 const HEADROOM = 0.04;
 const MOST_MARKED_POINTS = 40;
+const MARK = 2.5;
 const KEY_STEPS = 200;
 const POINTER_REACH = 2;
 
@@ -90,7 +91,8 @@ function dataset(data, place, theme) {
     // Dashes leave the job's own curve in sight where the two agree, and do not rely on colour.
     borderDash: place > 0 ? [7, 4] : [],
     order: -place,
-    pointRadius: data.map((_, i) => (data.length <= MOST_MARKED_POINTS || (isGap(i - 1) && isGap(i + 1)) ? 2.5 : 0)),
+    clip: { left: MARK, right: MARK, top: 0, bottom: 0 },
+    pointRadius: data.map((_, i) => (data.length <= MOST_MARKED_POINTS || (isGap(i - 1) && isGap(i + 1)) ? MARK : 0)),
   };
 }
 

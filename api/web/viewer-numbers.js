@@ -152,14 +152,17 @@ function logTicks({ low, high }, most) {
 }
 
 /**
- * Round values along a scale that is `pixels` long, at least `spacing` pixels apart.
+ * Round values along a scale that is `pixels` long, about `spacing` pixels apart or more.
  * @param {Scale} scale
  * @param {number} pixels
  * @param {number} spacing
  */
 export function ticksOf(scale, pixels, spacing) {
-  const most = Math.max(3, Math.floor(pixels / spacing));
-  return scale.log && scale.high > 10 * scale.low ? logTicks(scale, most) : linearTicks(scale, most);
+  const most = Math.max(2, Math.floor(pixels / spacing));
+  const choose = scale.log && scale.high >= 10 * scale.low ? logTicks : linearTicks;
+  const ticks = choose(scale, most);
+  // One label alone tells nothing of the scale.
+  return ticks.length > 1 ? ticks : choose(scale, 2 * most + 1);
 }
 
 /** @type {(name: string, unit: string) => string} */

@@ -94,6 +94,6 @@ export class Panel {
     update(this.compare, view && drawn === 1 && compareControls(viewer, view));
     update(this.notes, notes(viewer, state));
     fillFields(this.element);
-    this.element.setAttribute("aria-busy", String(viewer.isBehind()));
+    this.element.setAttribute("aria-busy", String(viewer.loading !== null));
   }
 }

@@ -85,12 +85,14 @@ export function paintPlane(image, layer, scales, colouring) {
 }
 
 /**
+ * Along the image's longer side, upwards or to the right.
  * @param {ImageData} image
  * @param {Colouring} colouring
  */
 export function paintBar({ data, width, height }, { palette }) {
   const pixels = new Uint32Array(data.buffer);
-  for (let down = 0; down < height; down++) {
-    pixels.fill(palette[Math.floor((height - down - 0.5) / height * SHADES)], down * width, (down + 1) * width);
+  for (let i = 0; i < pixels.length; i++) {
+    const fraction = width > height ? (i % width + 0.5) / width : 1 - (Math.floor(i / width) + 0.5) / height;
+    pixels[i] = palette[Math.floor(fraction * SHADES)];
   }
 }

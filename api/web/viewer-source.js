@@ -64,10 +64,12 @@ export const countOf = ({ start, stop, step }) => Math.ceil((stop - start) / ste
  * @param {number} id
  * @param {string} file an array's name and a format's extension
  * @param {Slice} slice
+ * @param {string[]} [options] of the format, each NAME=VALUE
  */
-export function slicePath(id, file, slice) {
+export function slicePath(id, file, slice, options = []) {
   const query = [...slice].map(([axis, pick]) =>
     `${encodeURIComponent(axis)}=${typeof pick === "number" ? pick : `${pick.start}:${pick.stop}:${pick.step}`}`);
+  query.push(...options);
   return `/v1/jobs/${id}/results/${encodeURIComponent(file)}${query.length > 0 ? "?" : ""}${query.join("&")}`;
 }
 

@@ -28,6 +28,7 @@ import { ROUNDING, clamp } from "./viewer-numbers.js";
 /** @type {Record<string, {label: string, title: (name: string) => string, of: (re: number, im: number) => number}>} */
 export const PARTS = {
   abs2: { label: "|z|²", title: (name) => `|${name}|²`, of: (re, im) => re * re + im * im },
+  abs: { label: "|z|", title: (name) => `|${name}|`, of: Math.hypot },
   real: { label: "Real part", title: (name) => `Re ${name}`, of: (re) => re },
   imag: { label: "Imaginary part", title: (name) => `Im ${name}`, of: (_, im) => im },
   phase: { label: "Phase", title: (name) => `arg ${name}`, of: (re, im) => Math.atan2(im, re) },

@@ -19,7 +19,8 @@ import { chooseView, isTime } from "./viewer-view.js";
  * @typedef {import('./viewer-view.js').Choices} Choices
  */
 
-const FOLLOW_MS = 700;
+/** Progress, being rounded, does not tell of every snapshot, so the list of a running job is asked for this often. */
+const FOLLOW_MS = 1000;
 const RETRY_MS = 3000;
 /** Safari refuses more than 100 changes of the address in 30 seconds. */
 const ADDRESS_MS = 350;
@@ -69,7 +70,7 @@ export class Viewer {
     /** @type {AbortController | null} there while the loop runs */
     this.loading = null;
     this.destroyed = false;
-    this.laterReload = new Later(() => this.reload());
+    this.laterReload = new Later(() => (document.hidden ? this.laterReload.ask(FOLLOW_MS) : this.reload()));
     this.laterAddress = new Later(() => onStateChange(new URLSearchParams(this.state)));
     this.player = new Player((axis, index) => this.choose({ [axis]: String(index) }));
     this.stage = new Stage((zoom) => this.choose({ zoom }));
@@ -87,17 +88,11 @@ export class Viewer {
     return !!this.job && this.job.state === "running";
   }
 
-  /** Whether the screen has yet to show what was chosen. */
-  isBehind() {
-    return !!this.loading;
-  }
-
   /** @param {Job} job */
   refresh(job) {
     const moved = !this.job || this.job.state !== job.state;
     this.job = job;
     if (moved) this.reload();
-    else if (this.isRunning()) this.laterReload.ask(FOLLOW_MS);
   }
 
   reload() {
@@ -176,9 +171,11 @@ export class Viewer {
 
   async loadList() {
     this.old.list = false;
-    this.others.clear();
+    const before = JSON.stringify(this.source && this.source.manifest);
     this.source = await openSource(this.id, this.cache);
-    this.old.picture = true;
+    if (this.error || this.others.size > 0 || JSON.stringify(this.source.manifest) !== before) this.old.picture = true;
+    this.others.clear();
+    if (this.isRunning() && !this.destroyed) this.laterReload.ask(FOLLOW_MS);
   }
 
   /** @param {number} id */
