@@ -7,9 +7,9 @@ import { describePosition } from "./viewer-picture.js";
 import { MOST_COMPARED } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer.js').Viewer} Viewer
- * @typedef {import('./viewer-picture.js').Picture} Picture
- * @typedef {import('./viewer-view.js').View} View
+ * @typedef {import("./viewer.js").Viewer} Viewer
+ * @typedef {import("./viewer-picture.js").Picture} Picture
+ * @typedef {import("./viewer-view.js").View} View
  * @typedef {{id: number, type: string, name: string | null, state: string}} Job
  */
 

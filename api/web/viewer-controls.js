@@ -9,10 +9,10 @@ import {
 } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer.js').Viewer} Viewer
- * @typedef {import('./viewer-picture.js').Picture} Picture
- * @typedef {import('./viewer-view.js').Listed} Listed
- * @typedef {import('./viewer-view.js').View} View
+ * @typedef {import("./viewer.js").Viewer} Viewer
+ * @typedef {import("./viewer-picture.js").Picture} Picture
+ * @typedef {import("./viewer-view.js").Listed} Listed
+ * @typedef {import("./viewer-view.js").View} View
  */
 
 const FORMATS = ["png", "csv", "npy"];
@@ -60,7 +60,7 @@ function layoutOption(layout) {
 
 /**
  * @param {Viewer} viewer
- * @param {import('./viewer-view.js').Manifest} manifest
+ * @param {import("./viewer-view.js").Manifest} manifest
  * @param {View} view
  */
 export function pickers(viewer, manifest, { array, drawn, part }) {
@@ -98,7 +98,7 @@ function plotOptions({ drawn, part, log, held }) {
  * @param {Picture} picture
  */
 export function downloads({ view, layers: [own] }) {
-  /** @type {import('./viewer-source.js').Slice} */
+  /** @type {import("./viewer-source.js").Slice} */
   const slice = new Map(view.fixed);
   view.zoom.forEach((interval, i) => slice.set(view.drawn[i], spanOver(axisOf(own, view.drawn[i]), interval, 0)));
   const formats = FORMATS.filter((format) => format !== "png" || view.drawn.length > 0);

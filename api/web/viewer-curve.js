@@ -9,12 +9,12 @@ import { axisOf } from "./viewer-picture.js";
 import { quantityOf } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer-colours.js').Theme} Theme
- * @typedef {import('./viewer-numbers.js').Scale} Scale
- * @typedef {import('./viewer-picture.js').Layer} Layer
- * @typedef {import('./viewer-picture.js').Picture} Picture
- * @typedef {import('./viewer-pointer.js').Plot} Plot
- * @typedef {import('./viewer-pointer.js').Point} Point
+ * @typedef {import("./viewer-colours.js").Theme} Theme
+ * @typedef {import("./viewer-numbers.js").Scale} Scale
+ * @typedef {import("./viewer-picture.js").Layer} Layer
+ * @typedef {import("./viewer-picture.js").Picture} Picture
+ * @typedef {import("./viewer-pointer.js").Plot} Plot
+ * @typedef {import("./viewer-pointer.js").Point} Point
  */
 
 /** Further below its peak than this, a computed curve is rounding noise, which would take up most of a log scale. */
@@ -98,7 +98,7 @@ function dataset(data, place, theme) {
 
 /**
  * @param {Scale} scale
- * @param {import('./viewer-numbers.js').Tick[]} ticks
+ * @param {import("./viewer-numbers.js").Tick[]} ticks
  * @param {string} title
  * @param {Theme} theme
  */
@@ -188,7 +188,7 @@ function readers({ view, layers }, plot) {
  * @param {Picture} picture
  * @param {Scale} x
  * @param {Scale} y
- * @param {import('./viewer-pointer.js').Size} size
+ * @param {import("./viewer-pointer.js").Size} size
  * @param {Theme} theme
  */
 function chartOptions({ view, layers: [own] }, x, y, { width, height }, theme) {
@@ -213,7 +213,7 @@ function chartOptions({ view, layers: [own] }, x, y, { width, height }, theme) {
 /**
  * @param {Chart} chart
  * @param {Picture} picture
- * @param {import('./viewer-pointer.js').Size} size
+ * @param {import("./viewer-pointer.js").Size} size
  * @param {Theme} theme
  * @returns {Plot}
  */

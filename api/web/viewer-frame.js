@@ -3,10 +3,10 @@
 import { digitsFor, ticksOf, toFraction } from "./viewer-numbers.js";
 
 /**
- * @typedef {import('./viewer-numbers.js').Scale} Scale
- * @typedef {import('./viewer-pointer.js').Area} Area
- * @typedef {import('./viewer-pointer.js').Size} Size
- * @typedef {{context: CanvasRenderingContext2D, theme: import('./viewer-colours.js').Theme}} Pen
+ * @typedef {import("./viewer-numbers.js").Scale} Scale
+ * @typedef {import("./viewer-pointer.js").Area} Area
+ * @typedef {import("./viewer-pointer.js").Size} Size
+ * @typedef {{context: CanvasRenderingContext2D, theme: import("./viewer-colours.js").Theme}} Pen
  */
 
 const TOP = 10;

@@ -8,12 +8,12 @@ import { paintBar, paintPlane } from "./viewer-raster.js";
 import { isPhase, isSpace, quantityOf } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer-colours.js').Theme} Theme
- * @typedef {import('./viewer-numbers.js').Scale} Scale
- * @typedef {import('./viewer-picture.js').Axis} Axis
- * @typedef {import('./viewer-picture.js').Picture} Picture
- * @typedef {import('./viewer-pointer.js').Plot} Plot
- * @typedef {import('./viewer-pointer.js').Size} Size
+ * @typedef {import("./viewer-colours.js").Theme} Theme
+ * @typedef {import("./viewer-numbers.js").Scale} Scale
+ * @typedef {import("./viewer-picture.js").Axis} Axis
+ * @typedef {import("./viewer-picture.js").Picture} Picture
+ * @typedef {import("./viewer-pointer.js").Plot} Plot
+ * @typedef {import("./viewer-pointer.js").Size} Size
  */
 
 const LOG_DEPTH = 1e-10;
@@ -25,7 +25,7 @@ const KEY_STEPS = 100;
 
 /**
  * @param {Picture} picture
- * @returns {import('./viewer-raster.js').Colouring}
+ * @returns {import("./viewer-raster.js").Colouring}
  */
 function colouringOf({ view, layers: [{ values }] }) {
   const { held, log } = view;

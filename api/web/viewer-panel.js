@@ -6,8 +6,8 @@ import { caption, downloads, fillFields, pickers, scaleControls } from "./viewer
 import { sliders } from "./viewer-sliders.js";
 
 /**
- * @typedef {import('./viewer.js').Viewer} Viewer
- * @typedef {import('./viewer-view.js').View} View
+ * @typedef {import("./viewer.js").Viewer} Viewer
+ * @typedef {import("./viewer-view.js").View} View
  */
 
 /** @type {Record<string, string[]>} by the job's state */
@@ -76,7 +76,7 @@ export class Panel {
     this.compare = el("div", {});
     this.notes = el("ul", { class: "viewer-notes muted" });
     this.element = el("section", { class: "card viewer", "aria-label": "Results" },
-      this.bar, this.message, this.caption, stage, this.legend, this.sliders, this.scales, this.compare, this.notes);
+      this.bar, this.message, this.caption, stage, this.legend, this.sliders, this.notes, this.scales, this.compare);
   }
 
   /** @param {Viewer} viewer */

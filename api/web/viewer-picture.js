@@ -5,12 +5,12 @@ import { countOf, readCoordinates, readSlice } from "./viewer-source.js";
 import { PARTS, arrayNamed, axisLabel, defaultIndex, lengthOf, quantityOf } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer-numbers.js').Interval} Interval
- * @typedef {import('./viewer-source.js').Slice} Slice
- * @typedef {import('./viewer-source.js').Source} Source
- * @typedef {import('./viewer-source.js').Span} Span
- * @typedef {import('./viewer-view.js').Listed} Listed
- * @typedef {import('./viewer-view.js').View} View
+ * @typedef {import("./viewer-numbers.js").Interval} Interval
+ * @typedef {import("./viewer-source.js").Slice} Slice
+ * @typedef {import("./viewer-source.js").Source} Source
+ * @typedef {import("./viewer-source.js").Span} Span
+ * @typedef {import("./viewer-view.js").Listed} Listed
+ * @typedef {import("./viewer-view.js").View} View
  *
  * @typedef {object} Axis a whole axis, in the order in which it is stored
  * @property {string} name
@@ -109,7 +109,7 @@ function spansToFetch(axes, zoom) {
 }
 
 /**
- * @param {import('./viewer-npy.js').Npy} array
+ * @param {import("./viewer-npy.js").Npy} array
  * @param {string} part
  */
 function realValues({ values, complex }, part) {

@@ -3,7 +3,7 @@
 import { clamp } from "./viewer-numbers.js";
 import { lengthOf } from "./viewer-view.js";
 
-/** @typedef {import('./viewer-view.js').View} View */
+/** @typedef {import("./viewer-view.js").View} View */
 
 const FILM_MS = 5000;
 const FRAME_MS = { least: 33, most: 300 };

@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 import { ROUNDING, clamp, formatScale, fromFraction, toFraction } from "./viewer-numbers.js";
 
 /**
- * @typedef {import('./viewer-numbers.js').Scale} Scale
+ * @typedef {import("./viewer-numbers.js").Scale} Scale
  * @typedef {{x: number, y: number}} Point
  * @typedef {{width: number, height: number}} Size
  * @typedef {Size & {left: number, top: number}} Area
@@ -105,7 +105,8 @@ export class Pointer {
     const [wide, tall] = [this.readout.offsetWidth, this.readout.offsetHeight];
     const left = across * width + 14 + wide <= width ? across * width + 14 : across * width - 14 - wide;
     const top = down * height - 14 - tall >= 0 ? down * height - 14 - tall : down * height + 14;
-    Object.assign(this.readout.style, { left: pixels(Math.max(left, -plot.area.left)), top: pixels(top) });
+    const leftmost = Math.min((width - wide) / 2, 0);
+    Object.assign(this.readout.style, { left: pixels(Math.max(left, leftmost)), top: pixels(top) });
   }
 
   /**

@@ -4,7 +4,7 @@ import { SHADES } from "./viewer-colours.js";
 import { clamp, firstFrom, fromFraction, nearest, toFraction } from "./viewer-numbers.js";
 
 /**
- * @typedef {import('./viewer-numbers.js').Scale} Scale
+ * @typedef {import("./viewer-numbers.js").Scale} Scale
  * @typedef {{scale: Scale, palette: Uint32Array, cyclic: boolean}} Colouring
  */
 
@@ -36,7 +36,7 @@ function colourOf({ scale, palette }, value) {
 }
 
 /**
- * @param {import('./viewer-picture.js').Layer} layer
+ * @param {import("./viewer-picture.js").Layer} layer
  * @param {{start: number, stop: number}} column
  * @param {{start: number, stop: number}} row
  */
@@ -58,7 +58,7 @@ function meanOver({ points, values }, column, row) {
 /**
  * Fills an image, with the second axis pointing up.
  * @param {ImageData} image
- * @param {import('./viewer-picture.js').Layer} layer
+ * @param {import("./viewer-picture.js").Layer} layer
  * @param {Scale[]} scales
  * @param {Colouring} colouring
  */

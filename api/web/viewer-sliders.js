@@ -7,8 +7,8 @@ import { coordinateAt } from "./viewer-picture.js";
 import { axisLabel, isSweep, isTime, lengthOf } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer.js').Viewer} Viewer
- * @typedef {import('./viewer-view.js').View} View
+ * @typedef {import("./viewer.js").Viewer} Viewer
+ * @typedef {import("./viewer-view.js").View} View
  */
 
 const MOST_LISTED_POINTS = 500;

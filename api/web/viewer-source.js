@@ -5,8 +5,8 @@ import { parseNpy } from "./viewer-npy.js";
 import { arrayNamed } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer-npy.js').Npy} Npy
- * @typedef {import('./viewer-view.js').Manifest} Manifest
+ * @typedef {import("./viewer-npy.js").Npy} Npy
+ * @typedef {import("./viewer-view.js").Manifest} Manifest
  * @typedef {{start: number, stop: number, step: number}} Span
  * @typedef {Map<string, number | Span>} Slice
  * @typedef {{id: number, manifest: Manifest, cache: Cache}} Source

@@ -7,7 +7,7 @@ import { drawMap } from "./viewer-map.js";
 import { clamp, formatQuantity } from "./viewer-numbers.js";
 import { Pointer } from "./viewer-pointer.js";
 
-/** @typedef {import('./viewer-picture.js').Picture} Picture */
+/** @typedef {import("./viewer-picture.js").Picture} Picture */
 
 const HEIGHT = { least: 260, most: 540, ofWindow: { curve: 0.46, map: 0.56 } };
 

@@ -8,7 +8,7 @@
 import { ROUNDING, clamp } from "./viewer-numbers.js";
 
 /**
- * @typedef {import('./viewer-numbers.js').Interval} Interval
+ * @typedef {import("./viewer-numbers.js").Interval} Interval
  * @typedef {{name: string, dtype: string, shape: number[], axes: string[], unit: string, description: string}} Listed
  * @typedef {{arrays: Listed[], main: string | null}} Manifest
  * @typedef {Record<string, string | null>} Choices changes to the address; null removes one

@@ -14,9 +14,9 @@ import { Stage } from "./viewer-stage.js";
 import { chooseView, isTime } from "./viewer-view.js";
 
 /**
- * @typedef {import('./viewer-compare.js').Job} Job
- * @typedef {import('./viewer-source.js').Source} Source
- * @typedef {import('./viewer-view.js').Choices} Choices
+ * @typedef {import("./viewer-compare.js").Job} Job
+ * @typedef {import("./viewer-source.js").Source} Source
+ * @typedef {import("./viewer-view.js").Choices} Choices
  */
 
 /** Progress, being rounded, does not tell of every snapshot, so the list of a running job is asked for this often. */
@@ -198,7 +198,7 @@ export class Viewer {
     this.panel.render(this);
   }
 
-  /** @param {import('./viewer-view.js').View} view */
+  /** @param {import("./viewer-view.js").View} view */
   afterShowing(view) {
     const { axis } = this.player;
     this.player.shown(view);

@@ -117,6 +117,19 @@ def test_a_slow_answer_holds_back_further_requests_and_is_dropped_once_stale(pag
     assert [query["t"] for query, _ in page.fetched("temperature")] == ["4", "3", "0"]
 
 
+def test_a_frame_that_was_asked_for_while_the_daemon_was_down_comes_once_it_is_back(page, daemon):
+    page.open(daemon.run(ROD))
+    page.browser.allow_lost_connections()
+    page.browser.allow_status(503, "/v1/")
+    daemon.stop()
+    page.slide("t", 1)
+    page.browser.see("cannot be reached", ".viewer [role=alert]")
+    assert page.shown() == "temperature at t = 4 s"
+    daemon.start()
+    page.browser.see("temperature at t = 1 s", ".viewer")
+    assert not page.browser.find_all(".viewer [role=alert]")
+
+
 def test_a_complex_field_shows_each_of_its_parts(page, daemon):
     job = {"type": "wave", "grid": {"points": 16, "max": 16}, "initial": "2*exp(i*pi*x/8)", "normalize": False}
     page.open(daemon.run(job | {"time": {"end": 2, "step": 0.1}}))

@@ -83,6 +83,15 @@ def test_a_peak_of_one_point_in_a_million_is_drawn_and_can_be_read(page, daemon)
     assert len(page.fetched("counts")) == 1
 
 
+def test_a_longer_curve_is_thinned_and_says_so_and_a_zoom_finds_its_peak(page, daemon):
+    q = np.arange(2_500_000.0)
+    page.open(store(daemon, {"q": q}, counts=(["q"], np.where(q == 1_250_000, 50.0, 1.0))))
+    assert "1 point in 3 along q, which can hide narrow features" in page.notes()
+    page.drag((0.49, 0.5), (0.52, 0.5))
+    assert page.notes() == ""
+    assert [1_250_000, 50] in page.chart()["curves"][0]
+
+
 def test_log_scales_leave_out_what_they_cannot_show(page, daemon):
     q = np.array([0, 0.01, 0.1, 1, 10, 100])
     page.open(store(daemon, {"q": q}, power=(["q"], np.where(q == 1, -1, q**2))))
