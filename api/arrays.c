@@ -46,7 +46,8 @@ static bool send_npy(struct request *request, const struct format *format, const
     if (request->job.record.state != JOB_DONE || request->query.count > 0)
         return send_stream(request, format, slice);
     const char *directory = queue_job_directory(request->queue, &request->arena, request->id);
-    return reply_resumable_path(request, format->media_type, array_path(&request->arena, directory, slice->name));
+    return reply_resumable_path(request, format->media_type, array_path(&request->arena, directory, slice->name)) ||
+           fail_unreadable(request);
 }
 
 static bool send_plot(struct request *request, const struct format *format, const struct slice *slice)

@@ -8,6 +8,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+bool fail_unreadable(struct request *request)
+{
+    struct job_view job;
+    struct error why;
+    if (!queue_get(request->queue, &request->arena, request->id, false, &job, &why))
+        request->error = why;
+    else if (request->job.record.state != JOB_DONE)
+        error_set(&request->error, ERROR_CONFLICT, NULL,
+                  "The results of job %" PRId64 " are being written anew, or were cut short. Ask again once it runs.",
+                  request->id);
+    return false;
+}
+
 bool stored_find(struct request *request, struct stored *stored)
 {
     struct arena *arena = &request->arena;
@@ -17,7 +30,7 @@ bool stored_find(struct request *request, struct stored *stored)
                                 : manifest_read_so_far(arena, stored->directory);
     stored->program = json_get_string(manifest, "program", "");
     stored->arrays = json_get(manifest, "arrays");
-    return stored->arrays != NULL;
+    return stored->arrays || fail_unreadable(request);
 }
 
 const cJSON *stored_array(const struct stored *stored, const char *name)

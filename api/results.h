@@ -14,6 +14,10 @@ struct stored {
 
 bool stored_find(struct request *request, struct stored *stored);
 
+/* For a result that could not be opened. Files go when a job is deleted, or starts again from the beginning. Neither is
+ * a fault of the daemon's, so the error is changed to say which it was. */
+bool fail_unreadable(struct request *request);
+
 /* An array's entry, or NULL. */
 const cJSON *stored_array(const struct stored *stored, const char *name);
 

@@ -28,7 +28,8 @@ static bool open_array(struct request *request, const struct stored *stored, con
         return fail_no_array(request, stored, name);
     *array = array_described(entry);
     return array_view_open(view, &request->arena, array_path(&request->arena, stored->directory, name),
-                           array->layout.rank > 0 ? array->layout.shape[0] : ALL_ROWS, &request->error);
+                           array->layout.rank > 0 ? array->layout.shape[0] : ALL_ROWS, &request->error) ||
+           fail_unreadable(request);
 }
 
 static bool open_whole(struct request *request, const char *name, struct slice *slice)
@@ -46,9 +47,10 @@ static bool open_whole(struct request *request, const char *name, struct slice *
             return false;
         axis->name = coordinates.name;
         axis->unit = coordinates.unit;
-        /* While a job starts, an array can be ahead of its coordinates. */
-        int64_t length = LESSER(view.layout.shape[i], array_elements(&axis->coordinates.layout));
-        slice_cut(slice, i, 0, length, 1);
+        if (array_elements(&axis->coordinates.layout) < view.layout.shape[i])
+            return fail(&request->error, ERROR_CONFLICT, "The coordinates %s have not all been stored so far.",
+                        axis->name);
+        slice_cut(slice, i, 0, view.layout.shape[i], 1);
     }
     return true;
 }

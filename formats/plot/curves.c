@@ -128,11 +128,23 @@ static void line_to(struct figure *figure, const struct chart *chart, struct poi
                   frame.top + (1 - scale_place(&chart->up, point.value)) * frame.height);
 }
 
-/* A line of no length, with its round ends, is a dot. */
+static bool has_neighbour(const struct curve *curve, int width, int column, int direction)
+{
+    do
+        column += direction;
+    while (column >= 0 && column < width && curve->columns[column].content == COLUMN_EMPTY);
+    return column >= 0 && column < width && curve->columns[column].content == COLUMN_FILLED;
+}
+
+/* Where points are few, and where one has no line to show it. A line of no length, with its round ends, is a dot. */
 static void trace_dots(struct figure *figure, const struct chart *chart, const struct curve *curve)
 {
-    for (const struct column *column = curve->columns; column < curve->columns + figure->frame.width; column++) {
-        if (column->content != COLUMN_FILLED)
+    int width = figure->frame.width;
+    bool are_many = curve->view.layout.shape[0] > MOST_MARKED_POINTS;
+    for (int i = 0; i < width; i++) {
+        const struct column *column = &curve->columns[i];
+        if (column->content != COLUMN_FILLED ||
+            (are_many && (has_neighbour(curve, width, i, -1) || has_neighbour(curve, width, i, +1))))
             continue;
         cairo_new_sub_path(figure->cairo);
         line_to(figure, chart, column->highest);
@@ -171,10 +183,8 @@ static void draw_lines(struct figure *figure, const struct chart *chart)
     for (const struct curve *curve = chart->curves; curve < chart->curves + chart->count; curve++) {
         trace_line(figure, chart, curve);
         stroke(figure, curve->colour, 0.14);
-        if (curve->view.layout.shape[0] <= MOST_MARKED_POINTS) {
-            trace_dots(figure, chart, curve);
-            stroke(figure, curve->colour, 0.5);
-        }
+        trace_dots(figure, chart, curve);
+        stroke(figure, curve->colour, 0.5);
     }
     cairo_restore(figure->cairo);
 }
@@ -221,7 +231,9 @@ bool draw_curves(struct figure *figure)
     figure->frame = frame_with_margin(figure, legend_margin(figure, &chart));
 
     /* Half a spacing reaches the faces of a body. Dots need more room. */
-    double spacings = layout->shape[last] <= MOST_MARKED_POINTS ? 0.03 * (double)layout->shape[last] : 0.5;
+    double spacings = axis_kind(figure->slice.axes[last].name) == AXIS_POSITION ? 0.5 : 0;
+    if (layout->shape[last] <= MOST_MARKED_POINTS)
+        spacings = fmax(spacings, 0.03 * (double)layout->shape[last]);
     if (!fit_coordinates(figure, last, spacings, &chart.across))
         return false;
     for (int i = 0; i < chart.count; i++)
