@@ -206,7 +206,9 @@ static const cJSON *find_array(const cJSON *arrays, const char *name)
 static const cJSON *check_manifest(int id)
 {
     const cJSON *manifest = get_json(job_path(id, "/results"));
-    assert_json(member_of(manifest, "files"), "[]");
+    const cJSON *file = member_of(manifest, "files")->child;
+    assert_string_equal(string_of(file, "name"), "results.h5");
+    assert_memory_equal(get_body(string_of(file, "url"))->data, "\x89HDF", 4);
     const cJSON *arrays = member_of(manifest, "arrays");
     for (const cJSON *array = arrays->child; array; array = array->next) {
         assert_string_not_equal(string_of(array, "description"), "");
@@ -249,14 +251,13 @@ static void a_large_array_arrives_whole(void **state)
     assert_int_equal(cell, POINTS);
 }
 
-static void a_job_that_is_not_done_has_no_results(void **state)
+static void a_job_that_has_not_started_has_no_results(void **state)
 {
-    int running = submit_until_running(endless_job(""));
-    const int ids[] = {running, submit(endless_job(""))};
-    for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        assert_json(get_json(job_path(ids[i], "/results")), "{'arrays': [], 'files': []}");
-        expect_problem(409, NULL, "", http("GET", job_path(ids[i], "/results/temperature.npy")));
-    }
+    submit_until_running(endless_job(""));
+    int id = submit(endless_job(""));
+    assert_json(get_json(job_path(id, "/results")), "{'main': null, 'arrays': [], 'files': []}");
+    expect_problem(409, NULL, "queued", http("GET", job_path(id, "/results/temperature.npy")));
+    expect_problem(409, NULL, "queued", http("GET", job_path(id, "/results.h5")));
 }
 
 int main(void)
@@ -266,7 +267,7 @@ int main(void)
         TEST_WITH_DAEMON(the_formats_agree_on_every_slice_of_a_complex_array),
         TEST_WITH_DAEMON(the_manifest_describes_each_array_and_each_axis_has_coordinates),
         TEST_WITH_DAEMON(a_large_array_arrives_whole),
-        TEST_WITH_DAEMON(a_job_that_is_not_done_has_no_results),
+        TEST_WITH_DAEMON(a_job_that_has_not_started_has_no_results),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,80 @@
+"""Jobs whose results follow from a formula. Each axis has its own size and spacing, so that a swap cannot go unseen."""
+
+import io
+
+import numpy as np
+
+POINTS = [7, 5, 3]
+LOW = [-1, 2, 0.5]
+HIGH = [2.5, 3.25, 6.5]
+
+
+def heat_job(points=POINTS, **changes):
+    """Conduction is too slow to matter, so T = initial + 1000 t, which is stored at t = 0, 1 and 2."""
+    axes = len(points)
+    return {
+        "type": "heat",
+        "grid": {"points": points, "min": LOW[:axes], "max": HIGH[:axes]},
+        "material": {"conductivity": 1e-30, "density": 1, "specific_heat": 1},
+        "initial": " + ".join(["x", "10*y", "100*z"][:axes]),
+        "source": 1000,
+        "time": {"end": 2, "step": 1},
+        "output": {"snapshots": 3},
+    } | changes
+
+
+def wave_job(points=POINTS, **changes):
+    """Too heavy to move, so ψ only turns, by exp(−iVt)."""
+    axes = len(points)
+    return {
+        "type": "wave",
+        "grid": {"points": points, "min": LOW[:axes], "max": HIGH[:axes]},
+        "mass": 1e20,
+        "potential": 0.5,
+        "initial": "x + 10*y + 100*i*z",
+        "normalize": False,
+        "time": {"end": 2, "step": 1},
+        "output": {"snapshots": 3, "fields": ["wavefunction"]},
+    } | changes
+
+
+def coordinates(points=POINTS, offset=0.5):
+    """Those of t and then of each axis. Heat has its points at the centres of cells; a wave has an offset of 0."""
+    along = zip(points, LOW, HIGH, strict=False)
+    return [np.arange(3.0)] + [low + (np.arange(count) + offset) * (high - low) / count for count, low, high in along]
+
+
+def temperature(t, x, y=0, z=0):
+    return x + 10 * y + 100 * z + 1000 * t
+
+
+def wavefunction(t, x, y, z):
+    return (x + 10 * y + 100j * z) * np.exp(-0.5j * t)
+
+
+def on_grid(formula, axes):
+    return formula(*np.meshgrid(*axes, indexing="ij"))
+
+
+def results_of(number, rest=""):
+    return f"/v1/jobs/{number}/results{rest}"
+
+
+def load(daemon, number, name, query=""):
+    return np.load(io.BytesIO(daemon.get(results_of(number, f"/{name}.npy?{query}")).body))
+
+
+def stored_path(daemon, number, name):
+    return daemon.data / f"jobs/{number}/results/{name}.npy"
+
+
+def assert_close(found, expected):
+    assert np.shape(found) == np.shape(expected)
+    np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-9)
+
+
+def refusal(daemon, path, status=400):
+    reply = daemon.request("GET", path)
+    assert (reply.status, reply.headers["Content-Type"]) == (status, "application/problem+json"), reply.body
+    assert "Content-Disposition" not in reply.headers
+    return reply.json()["detail"]
