@@ -14,6 +14,7 @@ import { bar, button, card, empty, setTitle } from "./widgets.js";
 const SHOWN_QUEUED = 10;
 const SHOWN_ENDED = 5;
 const ENDED = "done,failed,cancelled";
+const OF_ENDED = COLUMNS.map((column) => (column.name === "progress" ? { ...column, head: "Outcome" } : column));
 
 export function openBox() {
   return send("DELETE", "/v1/drain").then(refreshNow, toastFailure);
@@ -112,7 +113,7 @@ function heading(me, status) {
     el("div", null,
       el("h1", null, "Overview"),
       el("p", { class: "muted" },
-        `${plural(status.devices.length, "device")} · ${bytes(status.disk_free_bytes)} of disk free`)),
+        `${plural(status.devices.length, "device")} · ${bytes(status.disk_free_bytes)} disk free`)),
     me.role === "admin" && !status.draining && button("Drain the box", drainBox, { icon: "pause" }));
 }
 
@@ -142,7 +143,7 @@ export function boxPage(me) {
         el("div", { class: "stack" },
           counts(status),
           queueCard(status, queue.jobs, shownQueued < mostQueued ? showMore : null),
-          ended.jobs.length > 0 && card("Ended", { class: "flush", aside: seeAll }, jobTable(ended.jobs, COLUMNS))),
+          ended.jobs.length > 0 && card("Ended", { class: "flush", aside: seeAll }, jobTable(ended.jobs, OF_ENDED))),
         el("div", { class: "stack" },
           status.devices.map((device) => deviceCard(device, queue.jobs)),
           usageCard(me, status, usage))));

@@ -13,6 +13,14 @@ export function duration(seconds) {
   return minutes < 24 * 60 ? twoUnits(minutes, 60, "h", "min") : twoUnits(Math.round(minutes / 60), 24, "d", "h");
 }
 
+/**
+ * For an estimate, whose seconds mean nothing once it runs to minutes.
+ * @param {number} seconds
+ */
+export function roughly(seconds) {
+  return seconds < 90 ? `${Math.max(1, Math.round(seconds))} s` : duration(60 * Math.round(seconds / 60));
+}
+
 /** @type {(count: number, ratio: number, large: string, small: string) => string} */
 function twoUnits(count, ratio, large, small) {
   return `${Math.floor(count / ratio)} ${large}${count % ratio ? ` ${count % ratio} ${small}` : ""}`;

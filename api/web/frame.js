@@ -31,6 +31,7 @@ function tab(href, label, isCurrent) {
 function topBar(me, outlook, signOut) {
   const { label, tone, help } = CONNECTIONS[outlook.connection];
   const isDark = document.documentElement.dataset.theme === "dark";
+  const isWriting = location.hash.startsWith("#/submit");
   const toggle = () => window.dispatchEvent(new Event("themetoggle"));
   return el("div", { class: "top-bar" },
     button("Skip to the content", () => byId("page").focus(), { class: "skip" }),
@@ -38,7 +39,7 @@ function topBar(me, outlook, signOut) {
     el("nav", { "aria-label": "Pages" },
       tab("#/", "Overview", location.hash.length <= "#/".length),
       tab("#/jobs", "Jobs", location.hash.startsWith("#/jobs")),
-      el("a", { class: "button primary", href: "#/submit" }, icon("plus"), "New job")),
+      el("a", { class: `button ${isWriting ? "" : "primary"}`, href: "#/submit" }, icon("plus"), "New job")),
     el("div", { class: "session" },
       el("span", { id: "connection", class: `badge tone-${tone}`, title: help }, label),
       iconButton(isDark ? "sun" : "moon", isDark ? "Switch to light" : "Switch to dark", toggle),

@@ -34,12 +34,15 @@ async function remove(job) {
 export function jobActions(me, job) {
   const isMine = mayChange(me, job);
   const isActive = job.state === "queued" || (job.state === "running" && !job.requested);
-  return el("div", { class: "row" },
-    isMine && isActive && button("Pause", () => command(job, "pause"), { icon: "pause" }),
-    isMine && !isActive && job.state !== "done" && button("Resume", () => command(job, "resume"), { icon: "play" }),
+  const toggle = isActive
+    ? button("Pause", () => command(job, "pause"), { icon: "pause", key: "toggle" })
+    : button("Resume", () => command(job, "resume"), { icon: "play", key: "toggle" });
+  return el("div", { class: "row job-actions" },
+    isMine && job.state !== "done" && toggle,
     isMine && !hasEnded(job) &&
       button("Cancel", () => command(job, "cancel"), { icon: "cancel", disabled: job.requested === "cancel" }),
     job.spec && el("a", { class: "button", href: `#/submit?from=${job.id}` }, icon("again"), "Edit and run again"),
+    isMine && button("Settings", () => editSettings(job), { icon: "settings" }),
     isMine && hasEnded(job) && button("Delete", () => remove(job), { icon: "delete", class: "destructive" }),
     iconButton("link", "Copy the link", () =>
       copy(location.href, job.shared || !me.signed_in ? "Copied the link."
@@ -72,7 +75,7 @@ function changesIn(inputs) {
 }
 
 /** @param {Job} job */
-export function editSettings(job) {
+function editSettings(job) {
   const inputs = {
     name: el("input", { name: "name", value: job.name }),
     tags: el("input", { name: "tags", value: (job.tags || []).join(", ") }),

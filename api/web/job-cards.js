@@ -2,8 +2,7 @@
 import { copy } from "./dialogs.js";
 import { el } from "./dom.js";
 import { bytes, duration, moment, percent, quantity, sentence } from "./format.js";
-import { editSettings } from "./job-actions.js";
-import { hasEnded, listAddress, mayChange, timeLeft } from "./job-table.js";
+import { hasEnded, listAddress, timeLeft } from "./job-table.js";
 import { fileNamesIn, highlighted, prettyJson } from "./json-text.js";
 import { bar, button, card, facts, icon } from "./widgets.js";
 
@@ -19,8 +18,10 @@ import { bar, button, card, facts, icon } from "./widgets.js";
  * @property {string[]} formats
  */
 
-/** @typedef {{arrays: Stored[], files: {name: string, description: string, url: string}[]}} Results */
+/** @typedef {{name: string, description: string, url: string}} ResultFile */
+/** @typedef {{arrays: Stored[], files: ResultFile[], main: string | null}} Results */
 
+const SHOWN_ARRAYS = 4;
 const SHOWN_LOG_CHARACTERS = 50000;
 
 /** @param {Job} job */
@@ -50,10 +51,9 @@ export function summaryCard(job) {
       facts(entries.map(([name, value]) => [name, el("span", { title: JSON.stringify(value) }, quantity(value))])));
 }
 
-/** @type {(me: import("./types.js").User, job: Job) => HTMLElement} */
-export function detailsCard(me, job) {
-  const aside = mayChange(me, job) && button("Settings", () => editSettings(job), { class: "small" });
-  return card("Details", { aside },
+/** @param {Job} job */
+export function detailsCard(job) {
+  return card("Details", {},
     facts([
       ["Owner", el("a", { href: listAddress({ owner: job.owner }) }, job.owner)],
       ["Device", job.device],
@@ -64,7 +64,8 @@ export function detailsCard(me, job) {
       ["Time limit", job.time_limit ? duration(job.time_limit) : null],
       ["Priority", job.priority],
       ["Readable by", job.shared ? "Every user" : "Owner and admins"],
-      ["Stored", job.stored_bytes !== undefined && `${bytes(job.stored_bytes)}${job.keep ? ", kept" : ""}`],
+      ["Stored", hasEnded(job) && job.stored_bytes !== undefined && bytes(job.stored_bytes)],
+      ["Kept", job.keep && "Exempt from clean-up"],
     ]));
 }
 
@@ -103,7 +104,11 @@ function arrayRow(job, array) {
 }
 
 /** @type {(job: Job, results: Results) => HTMLElement | false} */
-export function downloadsCard(job, { arrays, files }) {
+export function downloadsCard(job, { arrays, files, main }) {
+  /** @param {Stored} array */
+  const weight = (array) => (array.name === main ? 100 : array.axes.includes(array.name) ? -1 : array.axes.length);
+  const rows = [...arrays].sort((a, b) => weight(b) - weight(a)).map((array) => arrayRow(job, array));
+  const folded = rows.length > SHOWN_ARRAYS + 1 ? rows.splice(SHOWN_ARRAYS) : [];
   const others = files.filter((file) => file.name !== "results.h5");
   const aside = job.state === "done"
     ? el("a", { class: "button small", href: `/v1/jobs/${job.id}/results.h5`, download: `job-${job.id}.h5` },
@@ -114,7 +119,9 @@ export function downloadsCard(job, { arrays, files }) {
       el("ul", null,
         others.map((file) =>
           el("li", null, fileLink(file.name, file.url), el("small", { class: "muted" }, file.description))),
-        arrays.map((array) => arrayRow(job, array))));
+        rows),
+      folded.length > 0 &&
+        el("details", null, el("summary", null, `${folded.length} more arrays`), el("ul", null, folded)));
 }
 
 /** @param {Job} job */

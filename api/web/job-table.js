@@ -1,6 +1,6 @@
 /* A job in a line, and tables of them. */
 import { el } from "./dom.js";
-import { ago, capitalised, duration, moment, percent, plural } from "./format.js";
+import { ago, capitalised, duration, moment, percent, plural, roughly } from "./format.js";
 import { bar, icon } from "./widgets.js";
 
 /** @typedef {import("./types.js").Job} Job */
@@ -39,7 +39,7 @@ export const tagLink = (tag) => el("a", { class: "tag", href: listAddress({ tag 
 /** @param {Job} job */
 export function timeLeft(job) {
   if (job.eta_seconds === null) return "";
-  const time = duration(Math.max(1, job.eta_seconds));
+  const time = roughly(job.eta_seconds);
   return job.state === "running" ? `${time} left` : `done in about ${time}`;
 }
 

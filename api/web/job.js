@@ -1,10 +1,10 @@
 /* A job's page. The query of its address belongs to the viewer, so that a link shows the same picture. */
 import { ApiError, getJson, getText } from "./api.js";
 import { el, update } from "./dom.js";
-import { ago } from "./format.js";
+import { ago, capitalised, percent } from "./format.js";
 import { jobActions } from "./job-actions.js";
 import { detailsCard, downloadsCard, inputsCard, logBody, progressCard, specBody, summaryCard } from "./job-cards.js";
-import { hasEnded, stateBadge, tagLink, titleOf } from "./job-table.js";
+import { stateBadge, tagLink, titleOf } from "./job-table.js";
 import { refreshNow } from "./live.js";
 import { createViewer } from "./viewer.js";
 import { empty, notice, setTitle } from "./widgets.js";
@@ -101,9 +101,9 @@ export function jobPage(me, id, query) {
   /** @type {(job: Job, signal: AbortSignal) => Promise<void>} */
   async function show(job, signal) {
     [isQueued, wasSeen] = [job.state === "queued", true];
-    setTitle(`${hasEnded(job) ? job.state : `${Math.floor(job.progress * 100)}%`} · ${titleOf(job)}`);
+    setTitle(`${job.state === "running" ? percent(job.progress) : capitalised(job.state)} · ${titleOf(job)}`);
     update(top, topOf(me, job));
-    update(narrow, summaryCard(job), detailsCard(me, job), inputsCard(job));
+    update(narrow, summaryCard(job), detailsCard(job), inputsCard(job));
     if (!job.spec) {
       destroy();
       return wide.replaceChildren(privateCard(job));
@@ -116,7 +116,7 @@ export function jobPage(me, id, query) {
   }
 
   return {
-    element: el("div", { class: "stack page" }, top, el("div", { class: "columns" }, wide, narrow)),
+    element: el("div", { class: "stack" }, top, el("div", { class: "columns job-columns" }, wide, narrow)),
     async refresh(status, signal) {
       try {
         await show(await getJson(`/v1/jobs/${id}`, signal), signal);

@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 
 /** Colouring more than this would make typing slow. */
-const MOST_COLOURED_CHARACTERS = 40000;
+const MOST_COLOURED_CHARACTERS = 12000;
 const LINE_WIDTH = 88;
 
 /** @typedef {{text: string, start: number, end: number}} Token */

@@ -102,11 +102,15 @@ function askForToken(reason) {
 
 async function signOut() {
   const user = me;
+  if (!user) return;
+  // Or a refresh could meet the end of the sign-in first, and call it expired.
+  follow(null);
   try {
     await send("DELETE", "/v1/login");
-    if (user) forgetDraft(user.name);
+    forgetDraft(user.name);
     askForToken();
   } catch (error) {
+    if (me) enter(me);
     toastFailure(error);
   }
 }

@@ -1,7 +1,7 @@
 /* The parts of the page for a new job. */
 import { isConnectionLost } from "./api.js";
 import { el } from "./dom.js";
-import { bytes, duration } from "./format.js";
+import { bytes, roughly } from "./format.js";
 import { button, card, facts, icon, iconButton, notice } from "./widgets.js";
 
 /** @typedef {import("./types.js").Example} Example */
@@ -28,7 +28,7 @@ function verdictBody({ estimate, warnings = [], error, needsFiles }, checkWithFi
   return [
     facts([
       ["Device", estimate.device],
-      ["Run time", `about ${duration(estimate.seconds)}`],
+      ["Run time", estimate.seconds < 1 ? "under a second" : `about ${roughly(estimate.seconds)}`],
       ["Memory", bytes(estimate.memory_bytes)],
       ["Results", bytes(estimate.result_bytes)],
     ]),
@@ -39,12 +39,10 @@ function verdictBody({ estimate, warnings = [], error, needsFiles }, checkWithFi
 /**
  * @param {{verdict: Verdict, isPending: boolean}} state
  * @param {() => void} checkWithFiles
- * @param {HTMLElement[]} buttons
  */
-export function estimateCard({ verdict, isPending }, checkWithFiles, buttons) {
+export function estimateCard({ verdict, isPending }, checkWithFiles) {
   return card("Estimate", { class: "estimate", aside: verdictBadge(verdict, isPending) },
-    el("div", { class: "stack", "aria-busy": String(isPending) }, verdictBody(verdict, checkWithFiles)),
-    el("div", { class: "submit-buttons" }, buttons));
+    el("div", { class: "stack", "aria-busy": String(isPending) }, verdictBody(verdict, checkWithFiles)));
 }
 
 /**

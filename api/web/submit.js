@@ -6,6 +6,7 @@ import { BLANK, draftOfExample, draftOfJob, loadDraft, saveDraft } from "./draft
 import { readFiles } from "./drop.js";
 import { createDryRun } from "./dry-run.js";
 import { createEditor, placeOf } from "./editor.js";
+import { bytes } from "./format.js";
 import { bodyOf, curlCommand, newIdempotencyKey } from "./job-request.js";
 import { estimateCard, examplesCard, filesCard } from "./submit-cards.js";
 import { button, notice, setTitle } from "./widgets.js";
@@ -41,6 +42,7 @@ export class SubmitPage {
     /** @type {import("./types.js").Example[] | null} */
     this.examples = null;
     this.isSending = false;
+    this.mostUploadBytes = Infinity;
     /** Changes that take a while are made one after the other. */
     this.changes = Promise.resolve();
     this.dryRun = createDryRun(() => this.draw());
@@ -50,6 +52,7 @@ export class SubmitPage {
     });
     this.picker = el("input", { type: "file", multiple: true, hidden: true, onchange: () => this.takeChosen() });
     this.problem = el("div", { id: "problem", role: "status" });
+    this.buttons = el("div", { class: "row submit-buttons" });
     this.side = el("div", { class: "stack" });
     this.element = this.layOut();
 
@@ -66,8 +69,8 @@ export class SubmitPage {
       el("div", { class: "page-head" },
         el("div", null,
           el("h1", null, "New job"),
-          el("p", { class: "muted" }, "JSON, in which comments are allowed. This browser keeps your draft.")),
-        button("Clear", () => this.change(async () => this.replace(BLANK)))),
+          el("p", { class: "muted" }, "JSON, in which comments are allowed. Ctrl+Enter submits it.")),
+        this.buttons),
       el("div", { class: "columns" },
         el("div", { class: "card flush sheet" }, this.editor.element, this.problem),
         this.side),
@@ -121,6 +124,9 @@ export class SubmitPage {
   addFiles(files) {
     this.change(async () => {
       const { text, attachments } = await readFiles(files);
+      // The daemon refuses these before they are sent whole, which a browser may take for a lost connection.
+      const huge = attachments.find((file) => file.data.size > this.mostUploadBytes);
+      if (huge) throw new Error(`${huge.name} is over the ${bytes(this.mostUploadBytes)} that a request may have.`);
       // Files that were fetched for the old text go with it. The user's own may have been dropped for the new one.
       const kept = this.draft.files.filter((old) => text === null || !old.url);
       const all = [...new Map([...kept, ...attachments].map((file) => [file.name, file])).values()];
@@ -195,11 +201,12 @@ export class SubmitPage {
     /** @param {string} name */
     const remove = (name) => this.show({ ...draft, files: draft.files.filter((file) => file.name !== name) });
     this.drawProblem();
+    update(this.buttons,
+      button("Clear", () => this.change(async () => this.replace(BLANK)), { class: "quiet" }),
+      button("Copy as curl", () => this.copyAsCurl(), { icon: "terminal", disabled }),
+      button(this.isSending ? "Sending…" : "Submit", () => this.submit(), { class: "primary", key: "send", disabled }));
     update(this.side,
-      estimateCard(dryRun.state, () => dryRun.withAllFiles(draft), [
-        button(this.isSending ? "Sending…" : "Submit", () => this.submit(), { class: "primary", disabled }),
-        button("Copy as curl", () => this.copyAsCurl(), { icon: "terminal", disabled }),
-      ]),
+      estimateCard(dryRun.state, () => dryRun.withAllFiles(draft)),
       filesCard(draft.files, () => this.picker.click(), remove),
       this.examples &&
         examplesCard(this.examples, (example) => this.change(async () => this.replace(await draftOfExample(example)))));
@@ -210,6 +217,7 @@ export class SubmitPage {
    * @param {AbortSignal} signal
    */
   async refresh(status, signal) {
+    this.mostUploadBytes = status.limits.upload_bytes;
     if (this.dryRun.wasCutOff()) this.dryRun.afterTyping(this.draft);
     if (this.examples) return;
     this.examples = (await getJson("/v1/examples", signal)).examples;

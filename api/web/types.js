@@ -45,7 +45,7 @@
 /**
  * @typedef {object} Status
  * @property {string} version
- * @property {{job_bytes: number, upload_bytes: number}} limits
+ * @property {{upload_bytes: number}} limits
  * @property {number} disk_free_bytes
  * @property {boolean} draining
  * @property {Record<string, number>} queue

@@ -24,6 +24,7 @@ const ICONS = {
   play: "M7 4.5v15l12-7.5z",
   plus: "M12 5v14M5 12h14",
   search: "M4 11a7 7 0 1 0 14 0a7 7 0 1 0-14 0M16 16l5 5",
+  settings: "M4 8h9M17 8h3M4 16h3M11 16h9M13 8a2 2 0 1 0 4 0a2 2 0 1 0-4 0M7 16a2 2 0 1 0 4 0a2 2 0 1 0-4 0",
   sun:
     "M8 12a4 4 0 1 0 8 0a4 4 0 1 0-8 0M12 2v2M12 20v2M2 12h2M20 12h2" +
     "M5 5l1.3 1.3M19 19l-1.3-1.3M5 19l1.3-1.3M19 5l-1.3 1.3",
@@ -45,12 +46,14 @@ export function icon(name) {
 }
 
 /**
- * The label is its key, so that an update never turns the button under the pointer into another.
- * @type {(label: string, onclick: () => unknown, options?: {icon?: IconName, class?: string, disabled?: boolean})
- *   => HTMLButtonElement}
+ * An update never turns the button under the pointer into one with another label, unless the two share a `key`.
+ * @param {string} label
+ * @param {() => unknown} onclick
+ * @param {{icon?: IconName, class?: string, disabled?: boolean, key?: string}} [options]
  */
 export function button(label, onclick, options = {}) {
-  const attributes = { type: "button", "data-key": label, class: options.class, disabled: options.disabled, onclick };
+  const { key = label } = options;
+  const attributes = { type: "button", "data-key": key, class: options.class, disabled: options.disabled, onclick };
   return el("button", attributes, options.icon && icon(options.icon), label);
 }
 
