@@ -14,6 +14,7 @@ from selenium.common.exceptions import (
 )
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 # Only a test that fails waits this long.
@@ -40,6 +41,16 @@ FLAGS = (
     "--no-first-run",
     "--lang=en-GB",
 )
+
+QUICK_JOB = {"type": "heat", "grid": {"points": 4, "max": 1}, "material": "copper", "initial": 20, "time": {"end": 1}}
+# Hours of work for one thread, but its progress shows within a second.
+ENDLESS_JOB = {
+    "type": "wave",
+    "grid": {"points": 256, "min": -10, "max": 10},
+    "initial": {"gaussian": {"width": 1}},
+    "potential": "x^2/2",
+    "time": {"end": 1e6, "step": 0.001},
+}
 
 
 def start_chromium():
@@ -103,6 +114,24 @@ class Browser:
         self.find("#token").send_keys(token)
         self.press("Sign in")
         self.find("nav")
+
+    def enter_as(self, daemon, user, address="/"):
+        """Adds the user, who is an admin if so named, and signs in. The daemon's own requests become theirs too."""
+        daemon.token = daemon.add_user(user, admin=user == "admin")
+        self.allow_status(401, "/v1/")
+        self.open(f"{daemon.url}/#{address}")
+        self.sign_in(daemon.token)
+
+    def fill(self, selector, text):
+        self.find(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, text or Keys.DELETE)
+
+    def before_each_page(self, source):
+        self.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": f"{{{source}}}"})
+
+    def block(self, *patterns):
+        """Makes requests to these URLs fail, as a proxy might."""
+        self.driver.execute_cdp_cmd("Network.enable", {})
+        self.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": patterns})
 
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
