@@ -67,6 +67,33 @@ static bool reply_beyond_end(struct request *request, int64_t size)
     return true;
 }
 
+struct file_part {
+    int descriptor;
+    struct byte_range range;
+};
+
+static ssize_t read_part(void *context, uint64_t position, char *out, size_t room)
+{
+    const struct file_part *part = context;
+    size_t count = LESSER(room, (uint64_t)part->range.count - position);
+    bool ok = file_read_at(part->descriptor, out, count, part->range.first + (int64_t)position);
+    return ok ? (ssize_t)count : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+/* Given a descriptor, the library uses sendfile(). Under TLS it cannot, and would send 4 KiB at a time. */
+static struct MHD_Response *response_of_file(struct request *request, int descriptor, struct byte_range range)
+{
+    enum { PIECE_BYTES = 256 * KIB };
+    if (request->settings->tls_cert) {
+        struct file_part *part = arena_alloc(&request->arena, sizeof *part);
+        *part = (struct file_part){descriptor, range};
+        return MHD_create_response_from_callback((uint64_t)range.count, PIECE_BYTES, read_part, part, NULL);
+    }
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); /* for the library to close */
+    return copy < 0 ? NULL
+                    : MHD_create_response_from_fd_at_offset64((uint64_t)range.count, copy, (uint64_t)range.first);
+}
+
 bool reply_resumable(struct request *request, const char *media_type, int descriptor)
 {
     struct arena *arena = &request->arena;
@@ -84,11 +111,10 @@ bool reply_resumable(struct request *request, const char *media_type, int descri
     if (status == MHD_HTTP_PARTIAL_CONTENT && range.count == 0)
         return reply_beyond_end(request, file.st_size);
 
-    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); /* for the library to close */
-    if (copy < 0)
+    struct MHD_Response *response = response_of_file(request, descriptor, range);
+    if (!response)
         return fail_errno(&request->error, "Cannot open the job's file");
-    reply(request, status, media_type,
-          MHD_create_response_from_fd_at_offset64((uint64_t)range.count, copy, (uint64_t)range.first));
+    reply(request, status, media_type, response);
     reply_header(request, "ETag", tag);
     reply_header(request, "Accept-Ranges", "bytes");
     if (status == MHD_HTTP_PARTIAL_CONTENT)

@@ -5,7 +5,7 @@
 
 /* jobs.c */
 bool submit_job(struct request *request);
-bool get_job(struct request *request);
+bool show_job(struct request *request);
 bool patch_job(struct request *request);
 bool cancel_job(struct request *request);
 bool pause_job(struct request *request);

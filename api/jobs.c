@@ -97,7 +97,7 @@ bool submit_job(struct request *request)
     return true;
 }
 
-bool get_job(struct request *request)
+bool show_job(struct request *request)
 {
     return query_wait(request) && reply_job(request, MHD_HTTP_OK, request->id);
 }

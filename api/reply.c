@@ -4,10 +4,7 @@
 #include "base/log.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const struct {
     unsigned status;
@@ -61,15 +58,6 @@ static const char *json_line(struct arena *arena, const cJSON *json)
 bool reply_json(struct request *request, unsigned status, const cJSON *json)
 {
     return reply_text(request, status, "application/json", json_line(&request->arena, json));
-}
-
-bool reply_file(struct request *request, const char *media_type, const char *path)
-{
-    struct stat status;
-    int descriptor = stat(path, &status) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (descriptor < 0)
-        return fail_errno(&request->error, "Cannot open the job's file");
-    return reply(request, MHD_HTTP_OK, media_type, MHD_create_response_from_fd64((uint64_t)status.st_size, descriptor));
 }
 
 void reply_problem(struct request *request)

@@ -82,7 +82,6 @@ bool query_wait(struct request *request);
 bool reply(struct request *request, unsigned status, const char *media_type, struct MHD_Response *response);
 bool reply_text(struct request *request, unsigned status, const char *media_type, const char *text);
 bool reply_json(struct request *request, unsigned status, const cJSON *json);
-bool reply_file(struct request *request, const char *media_type, const char *path);
 void reply_header(struct request *request, const char *name, const char *value);
 void reply_problem(struct request *request);
 

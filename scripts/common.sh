@@ -4,10 +4,15 @@
 # The names are the same in Debian 12 and Ubuntu 24.04. The CUDA toolkit is optional, and is never installed here.
 # shellcheck disable=SC2034
 {
-    build_packages=(build-essential cmake ninja-build pkg-config python3 python3-periodictable
-        libmicrohttpd-dev libcjson-dev libsqlite3-dev libfftw3-dev zlib1g-dev libsodium-dev libsystemd-dev
-        libgnutls28-dev curl)
-    test_packages=(openssl strace libcmocka-dev libcurl4-openssl-dev systemd)
+    build_packages=(build-essential cmake ninja-build pkg-config python3 python3-periodictable curl
+        libmicrohttpd-dev libgnutls28-dev libcjson-dev libsqlite3-dev libsodium-dev libsystemd-dev zlib1g-dev
+        libfftw3-dev libcairo2-dev libfontconfig-dev fonts-dejavu-core libhdf5-dev libjs-chart.js)
+    test_packages=(libcmocka-dev libcurl4-openssl-dev openssl strace systemd
+        python3-{pytest,jsonschema,selenium,numpy,pil,h5py,h5netcdf,netcdf4,xarray,vtk9})
+    # Ubuntu has Chromium only as a snap. Without it, the browser's tests are reported as skipped.
+    if grep -qx ID=debian /etc/os-release 2>/dev/null; then
+        test_packages+=(chromium chromium-driver)
+    fi
 }
 
 say() {

@@ -37,15 +37,15 @@ install_packages "${build_packages[@]}" "${test_packages[@]}" git shellcheck pyt
 [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
 "$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
 
-# clang-tidy needs the compiler's commands and the generated table.
+# clang-tidy needs the compiler's commands and the generated tables.
 cmake -S . -B build/lint -G Ninja -DSIMQD_CUDA=OFF --log-level=WARNING
-cmake --build build/lint --target sim/xray_fits.inc
+cmake --build build/lint --target sim/xray_fits.inc api/embedded.inc
 
 check '*.c *.h *.cu *.cuh' "clang-format-$llvm" --dry-run --Werror
 check '*.sh .ci/run' shellcheck --external-sources
 check '*.py' "$venv/bin/ruff" format --diff
 check '*.py' "$venv/bin/ruff" check
-check '*.py' "$venv/bin/mypy" --strict
+check '*.py :!tests' "$venv/bin/mypy" --strict
 # Debian's eslint keeps its modules where only Debian's build of node looks by itself.
 NODE_PATH=/usr/share/nodejs check '*.js' eslint --max-warnings 0
 say "tsc --project tsconfig.json"

@@ -91,8 +91,17 @@ static int run_command(struct arena *arena, const struct options *options)
     return message_is(ending, "stopped") ? EXIT_STOPPED : status;
 }
 
+/* With every core busy, simqd could otherwise wait a whole time slice before it answers a request. Threads that start
+ * later inherit this. */
+static void defer_to_daemon(void)
+{
+    enum { NICENESS = 5 };
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+}
+
 static int plan_command(struct arena *arena, const struct options *options)
 {
+    defer_to_daemon();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CPU, &(struct rlimit){PLAN_CPU_SECONDS, PLAN_CPU_SECONDS});
 #ifndef __SANITIZE_ADDRESS__ /* whose shadow memory alone is terabytes */
@@ -124,6 +133,7 @@ static int count_command(struct arena *arena, const struct options *options)
 
 static int serve_command(struct arena *arena, const struct options *options)
 {
+    defer_to_daemon();
     serve(options->index, options->threads);
 }
 

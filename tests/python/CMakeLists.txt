@@ -6,5 +6,6 @@ foreach(source ${sources})
     cmake_path(GET source STEM program)
     string(REPLACE test_ python_ name ${program})
     add_test(NAME ${name} COMMAND ${SIMQD_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${source})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT SIMQD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in"
+        ENVIRONMENT SIMQD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

@@ -11,8 +11,6 @@ target_link_libraries(test_service_versions PRIVATE PkgConfig::sqlite)
 pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
 target_link_libraries(test_service_tls PRIVATE PkgConfig::gnutls)
 target_link_libraries(test_service_access PRIVATE api)
-# It wants only the table of routes, but that brings the handlers, and one has the name of a test helper.
-target_link_options(test_service_access PRIVATE LINKER:--allow-multiple-definition)
 target_link_libraries(test_service_quotas PRIVATE PkgConfig::sqlite)
 
 simqd_service_test(service_kills_gpu test_service_kills gpu)

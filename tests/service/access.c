@@ -50,7 +50,7 @@ static int drained(bool shared)
 static const struct rule {
     const char *method, *path;
     long statuses[ROLES];
-    enum { READS, WRITES, WRITES_OWN_JOBS } effect; /* of a request that succeeds */
+    enum { READS, WRITES, WRITES_OWN_JOBS, WRITES_NO_JOB } effect; /* of a request that succeeds */
     int (*scene)(bool shared);
     const char *ending; /* a query, or what stands for {name} */
     const char *body;
@@ -69,14 +69,22 @@ static const struct rule {
     {"GET", "/v1/jobs/{id}/files/{name}", {401, 401, 200, 403, 200, 200}, READS, done, "dimer.xyz"},
     {"GET", "/v1/jobs/{id}/results", {401, 401, 200, 403, 200, 200}, READS, done},
     {"GET", "/v1/jobs/{id}/results/{name}", {401, 401, 200, 403, 200, 200}, READS, done, "intensity.npy"},
+    {"GET", "/v1/jobs/{id}/results.h5", {401, 401, 200, 403, 200, 200}, READS, done},
     {"GET", "/v1/events", {401, 401, 200, 200, 200, 200}},
     {"GET", "/v1/status", {401, 401, 200, 200, 200, 200}},
+    {"GET", "/v1/examples", {401, 401, 200, 200, 200, 200}},
+    {"GET", "/v1/examples/{type}/{name}", {401, 401, 200, 200, 200, 200}, .ending = "heat/rod"},
+    {"POST", "/v1/login", {401, 401, 200, 200, 200, 200}, WRITES_NO_JOB},
+    {"DELETE", "/v1/login", {401, 401, 204, 204, 204, 204}, WRITES_NO_JOB},
     {"GET", "/v1/me", {401, 401, 200, 200, 200, 200}},
     {"GET", "/v1/usage", {401, 401, 200, 200, 200, 200}},
     {"PUT", "/v1/drain", {401, 401, 403, 403, 403, 200}, WRITES},
     {"DELETE", "/v1/drain", {401, 401, 403, 403, 403, 200}, WRITES, drained},
     {"GET", "/metrics", {401, 401, 200, 200, 200, 200}},
     {"GET", "/healthz", {200, 200, 200, 200, 200, 200}},
+    {"GET", "/openapi.json", {200, 200, 200, 200, 200, 200}},
+    {"GET", "/", {200, 200, 200, 200, 200, 200}},
+    {"GET", "/app/{name}", {200, 200, 200, 200, 200, 200}, .ending = "main.js"},
 };
 
 static bool is_about(const struct rule *rule, const struct route *route)
@@ -158,7 +166,8 @@ static void try_writing(const struct rule *rule, enum role role, const char *pat
     long status = http(rule->method, path, .body = body).status;
     expect_answer(rule, role, rule->method, status);
 
-    bool should_change = status < 300 && (rule->effect == WRITES || role == OWNER || role == ADMIN);
+    bool should_change =
+        status < 300 && rule->effect != WRITES_NO_JOB && (rule->effect == WRITES || role == OWNER || role == ADMIN);
     bool has_changed = strcmp(before, state_of_box()) != 0;
     if (has_changed != should_change)
         fail_test("%s %s by %s changed %s.", rule->method, rule->path, role_names[role],

@@ -112,7 +112,7 @@ static void a_job_that_has_not_started_has_no_arrays(void **state)
 {
     set_drained(true);
     int id = submit(tiny_job(""));
-    assert_json(get_json(job_path(id, "/results")), "{'arrays': [], 'files': []}");
+    assert_json(get_json(job_path(id, "/results")), "{'main': null, 'arrays': [], 'files': []}");
     expect_problem(409, NULL, "queued", http("GET", job_path(id, "/results/temperature.npy")));
 }
 
