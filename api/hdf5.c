@@ -19,6 +19,7 @@ static cJSON *attributes_of(struct arena *arena, const struct job_view *view, co
     json_set_string(attributes, "job_type", job->type);
     json_set_string(attributes, "program", stored->program);
     json_set_string(attributes, "device", job->device);
+    json_set_string(attributes, "platform", stored->platform);
     json_set_string(attributes, "spec", view->spec);
     json_set_string(attributes, "summary", job->summary);
     json_set_string(attributes, "warnings", job->warnings);

@@ -29,6 +29,7 @@ bool stored_find(struct request *request, struct stored *stored)
                                 ? manifest_read(arena, stored->directory, &request->error)
                                 : manifest_read_so_far(arena, stored->directory);
     stored->program = json_get_string(manifest, "program", "");
+    stored->platform = json_get_string(manifest, "platform", NULL);
     stored->arrays = json_get(manifest, "arrays");
     return stored->arrays || fail_unreadable(request);
 }

@@ -8,8 +8,9 @@
 
 struct stored {
     const char *directory;
-    const char *program; /* that made them, with its version */
-    cJSON *arrays;       /* the manifest's, with the shapes that they have so far */
+    const char *program;  /* that made them, with its version */
+    const char *platform; /* NULL until the job is done */
+    cJSON *arrays;        /* the manifest's, with the shapes that they have so far */
 };
 
 bool stored_find(struct request *request, struct stored *stored);

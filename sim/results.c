@@ -134,16 +134,15 @@ void results_add_curve(struct results *results, struct array array, const char *
     result_append(results_add(results, &array), values, count);
 }
 
-/* `summary` and `warnings` are NULL until the job is done. */
-static bool write_manifest(const struct results *results, const cJSON *summary, const cJSON *warnings,
-                           struct error *error)
+/* `outcome` is NULL until the job is done. */
+static bool write_manifest(const struct results *results, const cJSON *outcome, struct error *error)
 {
     struct arena arena = {0};
     cJSON *manifest = json_new_object(&arena);
     json_set_number(manifest, "version", MANIFEST_VERSION);
     json_set_string(manifest, "program", "simqd " SIMQD_VERSION);
-    json_set_copy(manifest, "summary", summary);
-    json_set_copy(manifest, "warnings", warnings);
+    for (const cJSON *member = outcome ? outcome->child : NULL; member; member = member->next)
+        json_set_copy(manifest, member->string, member);
     cJSON *arrays = cJSON_AddArrayToObject(manifest, "arrays");
     for (const struct result *result = results->first; result; result = result->next)
         array_describe(&result->array, json_append_object(arrays));
@@ -164,7 +163,7 @@ bool results_publish(struct results *results)
     struct error later; /* which must not hide the error that ended a run */
     flush(results);
     if (results->last_published != results->last &&
-        !write_manifest(results, NULL, NULL, results->ok ? results->error : &later))
+        !write_manifest(results, NULL, results->ok ? results->error : &later))
         results->ok = false;
     results->last_published = results->last;
     return results->ok;
@@ -176,13 +175,13 @@ bool results_sync(struct results *results)
     return results->ok;
 }
 
-bool results_commit(struct results *results, const cJSON *summary, const cJSON *warnings)
+bool results_commit(struct results *results, const cJSON *outcome)
 {
     for (const struct result *result = results->first; result && results->ok; result = result->next)
         if (result->missing != 0)
             return fail(results->error, ERROR_SYSTEM, "The array %s was not filled. This is a fault in simqd.",
                         result->array.name);
-    return flush(results) && write_manifest(results, summary, warnings, results->error) &&
+    return flush(results) && write_manifest(results, outcome, results->error) &&
            tree_sync(results->job_directory, results->error);
 }
 

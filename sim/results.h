@@ -28,8 +28,9 @@ void result_append_from_device(struct result *result, struct device *device, con
 void results_add_curve(struct results *results, struct array array, const char *axis, const double *values,
                        int64_t count);
 
-/* Checks that every array is full, writes the manifest, and syncs the job's directory. */
-bool results_commit(struct results *results, const cJSON *summary, const cJSON *warnings);
+/* Checks that every array is full, writes the manifest with the members of `outcome` in it, and syncs the job's
+ * directory. */
+bool results_commit(struct results *results, const cJSON *outcome);
 
 /* Lets readers see what has been written so far. */
 bool results_publish(struct results *results);

@@ -38,7 +38,13 @@ double run_progress(const struct run *run)
 
 bool run_finish(struct run *run)
 {
-    return run->job->type->finish(run) && results_commit(run->results, run->summary, run->job->warnings);
+    if (!run->job->type->finish(run))
+        return false;
+    cJSON *outcome = json_new_object(run->arena);
+    json_set_string(outcome, "platform", run->platform);
+    json_set_copy(outcome, "summary", run->summary);
+    json_set_copy(outcome, "warnings", run->job->warnings);
+    return results_commit(run->results, outcome);
 }
 
 /* Sets `work` to what the next chunk should be. */

@@ -97,6 +97,7 @@ def test_the_file_says_how_it_was_made_however_long_the_spec_is(job_with_long_sp
     version = subprocess.run([harness.BIN / "simqd", "--version"], capture_output=True, text=True).stdout.strip()
     expected = {"title": name, "job_id": number, "job_type": "diffraction", "device": "cpu", "program": version}
     assert {key: attributes[key] for key in expected} == expected
+    assert attributes["platform"].startswith(f"2 threads ({version} build ")
 
 
 def files_in(directory):
