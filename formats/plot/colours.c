@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* Evenly spaced, and close enough for straight lines between them. */
+/* After Matplotlib's viridis and twilight, and ColorBrewer's RdBu. Evenly spaced, and close enough for straight lines
+ * between them. */
 static const struct {
     int count;
     uint32_t stops[11];
