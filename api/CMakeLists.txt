@@ -13,8 +13,9 @@ list(TRANSFORM files REPLACE "^(.+)$" "\\1=${PROJECT_SOURCE_DIR}/\\1" OUTPUT_VAR
 set(script ${PROJECT_SOURCE_DIR}/cmake/embed.py)
 add_custom_command(OUTPUT embedded.inc DEPENDS ${script} ${paths} ${SIMQD_CHART_JS} VERBATIM
     COMMAND Python3::Interpreter ${script} embedded.inc ${pairs} api/web/chart.js=${SIMQD_CHART_JS})
+add_custom_target(embedded_files DEPENDS embedded.inc)
 
 simqd_library(api)
-target_sources(api PRIVATE embedded.inc)
+add_dependencies(api embedded_files)
 target_include_directories(api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(api PUBLIC queue PRIVATE documents PkgConfig::microhttpd PkgConfig::gnutls)

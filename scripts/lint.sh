@@ -39,7 +39,7 @@ install_packages "${build_packages[@]}" "${test_packages[@]}" git shellcheck pyt
 
 # clang-tidy needs the compiler's commands and the generated tables.
 cmake -S . -B build/lint -G Ninja -DSIMQD_CUDA=OFF --log-level=WARNING
-cmake --build build/lint --target sim/xray_fits.inc api/embedded.inc
+cmake --build build/lint --target sim/xray_fits.inc embedded_files
 
 check '*.c *.h *.cu *.cuh' "clang-format-$llvm" --dry-run --Werror
 check '*.sh .ci/run' shellcheck --external-sources
@@ -47,7 +47,7 @@ check '*.py' "$venv/bin/ruff" format --diff
 check '*.py' "$venv/bin/ruff" check
 check '*.py :!tests' "$venv/bin/mypy" --strict
 # Debian's eslint keeps its modules where only Debian's build of node looks by itself.
-NODE_PATH=/usr/share/nodejs check '*.js' eslint --max-warnings 0
+NODE_PATH=/usr/share/nodejs check '*.js' eslint --format unix --max-warnings 0
 say "tsc --project tsconfig.json"
 tsc --project tsconfig.json || failed+=(tsc)
 check '*.c' clang_tidy

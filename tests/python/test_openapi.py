@@ -177,9 +177,11 @@ def test_every_route_answers_as_it_is_described(daemon, document):
     for number in done, running, queued:
         check("GET", "/v1/jobs/{id}", id=number)
         check("GET", "/v1/jobs/{id}/results", id=number)
-    for path in "/v1/jobs /v1/status /v1/me /v1/usage /v1/examples /metrics /healthz /openapi.json /".split():
+    for path in "/v1/jobs", "/v1/status", "/v1/me", "/v1/usage", "/v1/examples", "/metrics", "/healthz":
         check("GET", path)
-    for extension in "npy json csv png vti".split():
+    check("GET", "/openapi.json")
+    check("GET", "/")
+    for extension in "npy", "json", "csv", "png", "vti":
         check("GET", "/v1/jobs/{id}/results/{name}", id=done, name=f"temperature.{extension}")
     for name in "icosahedron", "icosahedron.jsonc", "au147.xyz":
         check("GET", "/v1/examples/{type}/{name}", type="diffraction", name=name)

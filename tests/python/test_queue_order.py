@@ -23,7 +23,8 @@ def test_the_queue_is_listed_in_the_order_in_which_it_starts(daemon):
     assert [job["queue_position"] for job in jobs] == [None, 1, 2, 3, 4, 5, None]
     assert ["tags" in job for job in jobs] == [job["id"] in others for job in jobs]
     for limit in range(1, len(expected) + 1):
-        assert [job["id"] for job in daemon.get(f"/v1/jobs?order=queue&limit={limit}").json()["jobs"]] == expected[:limit]
+        front = daemon.get(f"/v1/jobs?order=queue&limit={limit}").json()["jobs"]
+        assert [job["id"] for job in front] == expected[:limit]
 
 
 def test_that_order_takes_no_filter(daemon):
