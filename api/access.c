@@ -60,14 +60,12 @@ static bool look_up_cookie(struct request *request, const char *cookie, struct u
     const char *origin = request_header(request, "Origin");
     bool is_write = request->route && strcmp(request->route->method, "GET") != 0;
     bool ok = queue_find_login(request->queue, &arena, cookie, user, &own, &request->error);
-    if (ok && user->id == 0)
+    if (ok && (user->id == 0 || !login_origin_is_here(request, own)))
         ok = fail(&request->error, ERROR_UNKNOWN_USER, "This browser's sign-in has ended. Sign in again.");
     if (ok && (origin ? strcasecmp(origin, own) != 0 : is_write))
-        ok = fail(
-            &request->error, ERROR_FORBIDDEN,
-            "With the dashboard's cookie, the Origin header must be %.80s, where it signed in. From anywhere else, "
-            "send a token.",
-            own);
+        ok = fail(&request->error, is_write ? ERROR_FORBIDDEN : ERROR_UNKNOWN_USER,
+                  "This browser signed in at %.80s, and the Origin header must say so. Sign in again, or send a token.",
+                  own);
     arena_release(&arena);
     return ok;
 }
@@ -104,6 +102,7 @@ bool access_identify(struct request *request)
             request->credential = request->token ? CREDENTIAL_TOKEN : CREDENTIAL_COOKIE;
         return !is_local || check_is_local(request);
     }
+    request->user = (struct user){0};
     return request->error.kind == ERROR_UNKNOWN_USER && request->route && request->route->audience == FOR_ANYONE;
 }
 

@@ -22,30 +22,39 @@ struct stream {
     struct buffer *backlog;
 };
 
-static void add_to_backlog(struct stream *stream, const char *text)
+/* True if the backlog was empty, and so the stream's thread may be asleep. */
+static bool add_to_backlog(struct stream *stream, const char *text)
 {
     pthread_mutex_lock(&stream->lock);
+    bool was_empty = stream->backlog->length == 0;
     buffer_add_text(stream->backlog, text);
     pthread_mutex_unlock(&stream->lock);
+    return was_empty;
 }
 
-static bool take_event(void *context, const struct job_event *event)
+static const char *print_event(const struct job_event *event, const struct user *viewer)
 {
     static const char *const names[] = {
         [EVENT_CHANGED] = "job", [EVENT_PROGRESS] = "progress", [EVENT_DELETED] = "deleted"};
-    struct stream *stream = context;
-    struct arena arena = {0};
-    cJSON *data = json_new_object(&arena);
+    cJSON *data = json_new_object(event->arena);
     if (event->kind == EVENT_CHANGED)
-        describe_job(data, &event->job, &stream->request->user);
+        describe_job(data, &event->job, viewer);
     else if (event->kind == EVENT_PROGRESS)
         describe_progress(data, &event->job);
     else
         json_set_number(data, "id", (double)event->job.record.id);
-    add_to_backlog(stream,
-                   arena_printf(&arena, "event: %s\ndata: %s\n\n", names[event->kind], json_text(&arena, data)));
-    arena_release(&arena);
-    return true;
+    return arena_printf(event->arena, "event: %s\ndata: %s\n\n", names[event->kind], json_text(event->arena, data));
+}
+
+/* An event has two texts: one for the job's readers, and one for everyone else. */
+static bool take_event(void *context, struct job_event *event)
+{
+    struct stream *stream = context;
+    const struct user *viewer = &stream->request->user;
+    const char **text = &event->notes[access_may_read(viewer, &event->job.record)];
+    if (!*text)
+        *text = print_event(event, viewer);
+    return add_to_backlog(stream, *text);
 }
 
 /* 0 if there is nothing to send yet. */

@@ -29,16 +29,24 @@ static void set_cookie(struct request *request, const char *value, int seconds, 
                               cookie_name(request), value, seconds, is_secure ? "; Secure" : ""));
 }
 
-/* Behind a proxy that speaks TLS, the page's scheme is not this server's, so the browser's word is taken for it. */
-static const char *origin_of_page(struct request *request)
+/* Behind a proxy that speaks TLS, the page's scheme is not this server's. Nothing is allocated, since an event stream
+ * asks this all day. */
+bool login_origin_is_here(struct request *request, const char *origin)
 {
     const char *host = request_header(request, "Host");
+    const char *scheme = strncasecmp(origin, "https", strlen("https")) == 0 ? "https" : scheme_of(request->settings);
+    size_t length = strlen(scheme);
+    return host && strncasecmp(origin, scheme, length) == 0 && strncmp(origin + length, "://", strlen("://")) == 0 &&
+           strcasecmp(origin + length + strlen("://"), host) == 0;
+}
+
+static const char *origin_of_page(struct request *request)
+{
     const char *origin = request_header(request, "Origin");
+    const char *host = request_header(request, "Host");
     const char *own = arena_printf(&request->arena, "%s://%s", scheme_of(request->settings), host ? host : "");
-    if (!origin || strcasecmp(origin, own) == 0)
-        return own;
-    if (host && strcasecmp(origin, arena_printf(&request->arena, "https://%s", host)) == 0)
-        return origin;
+    if (!origin || login_origin_is_here(request, origin))
+        return origin ? origin : own;
     error_set(
         &request->error, ERROR_FORBIDDEN, NULL,
         "The Origin header is \"%.80s\", but this daemon was asked as %.80s. A proxy in between must pass the Host "

@@ -58,6 +58,9 @@ bool access_still_holds(struct request *request);
 /* login.c. NULL if there is none. */
 const char *login_cookie(struct request *request);
 
+/* True for the origin of a page that this daemon served, at the address that the request was sent to. */
+bool login_origin_is_here(struct request *request, const char *origin);
+
 /* upload.c, which takes in the body of a route that has one. */
 bool upload_begin(struct request *request);
 bool upload_add(struct request *request, const char *bytes, size_t count);

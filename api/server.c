@@ -8,7 +8,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { IDLE_SECONDS = 120, CONNECTION_BYTES = 64 * KIB };
+/* A connection gets the longer patience once a request on it has been let in. */
+enum { FIRST_IDLE_SECONDS = 15, IDLE_SECONDS = 120, CONNECTION_BYTES = 64 * KIB };
 
 struct server {
     struct server_settings settings;
@@ -16,6 +17,7 @@ struct server {
     const char *url;
     struct queue *queue;
     struct tls tls;
+    bool knows_clients; /* by their addresses. Through a tunnel or a proxy, all have the same one. */
     struct MHD_Daemon *daemon;
     _Atomic int64_t responses[STATUS_CLASSES];
 };
@@ -45,6 +47,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                     .settings = &server->settings,
                                     .responses = server->responses};
         bool ok = route_request(request, method, path) && (request->route->body == BODY_NONE || upload_begin(request));
+        if (ok && request->user.id != 0)
+            MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_SECONDS);
         return ok ? MHD_YES : send_reply(server, request, false, path);
     }
     if (*body_bytes > 0) {
@@ -117,6 +121,7 @@ struct server *server_bind(struct arena *arena, const struct server_settings *se
               (!wants_tls || tls_load(&server->tls, arena, settings->tls_cert, settings->tls_key, error)) &&
               (address_is_loopback(&address) || check_may_face_network(server, arena, error)) &&
               take_port(server, arena, &address, error);
+    server->knows_clients = ok && wants_tls && !address_is_loopback(&address);
     return ok ? server : NULL;
 }
 
@@ -134,7 +139,8 @@ bool server_start(struct server *server, struct arena *arena, struct error *erro
         /* A copy of the socket, because the library closes the one that it is given. */
         {MHD_OPTION_LISTEN_SOCKET, fcntl(server->socket, F_DUPFD_CLOEXEC, 0)},
         {MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS},
+        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, server->knows_clients ? MOST_CONNECTIONS / 4 : 0},
+        {MHD_OPTION_CONNECTION_TIMEOUT, FIRST_IDLE_SECONDS},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES},
         /* Without TLS the list ends here. */
         {server->tls.key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)server->tls.key},

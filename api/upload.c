@@ -40,7 +40,18 @@ static bool check_size(struct request *request, int64_t bytes)
     if (bytes > request->settings->most_upload_bytes)
         return fail(&request->error, ERROR_TOO_LARGE, "A request may have %s. The daemon's --max-upload sets that.",
                     text_of_bytes(arena, (double)request->settings->most_upload_bytes));
+    int64_t quota = queue_settings_of(request->queue)->most_stored_bytes;
+    if (request->upload->form && quota > 0 && bytes > quota)
+        return fail(&request->error, ERROR_OVER_QUOTA, "A user may store %s, and this upload alone is more.",
+                    text_of_bytes(arena, (double)quota));
     return true;
+}
+
+/* Asked again as the upload goes on, since others may be filling the disk at the same time. */
+static bool check_room(struct request *request, int64_t bytes)
+{
+    return !request->upload->form ||
+           queue_check_room(request->queue, (double)bytes, "The upload", "Delete old jobs.", &request->error);
 }
 
 static void close_file(struct upload *upload)
@@ -168,7 +179,8 @@ bool upload_begin(struct request *request)
     }
     int64_t promised = 0;
     const char *length = request_header(request, "Content-Length");
-    return !length || !text_to_integer(length, &promised) || check_size(request, promised);
+    return !length || !text_to_integer(length, &promised) ||
+           (check_size(request, promised) && check_room(request, promised));
 }
 
 static bool fail_broken_form(struct request *request)
@@ -179,7 +191,10 @@ static bool fail_broken_form(struct request *request)
 bool upload_add(struct request *request, const char *bytes, size_t count)
 {
     struct upload *upload = request->upload;
+    bool passes_mark = upload->received % MIB + (int64_t)count >= MIB;
     upload->received += (int64_t)count;
+    if (passes_mark && !check_room(request, MIB))
+        return false;
     if (!upload->form)
         buffer_add(upload->job, bytes, count);
     else if (MHD_post_process(upload->form, bytes, count) != MHD_YES || request->failed)

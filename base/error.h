@@ -20,7 +20,7 @@ enum error_kind {
     ERROR_OVER_QUOTA,
     ERROR_NO_SPACE,
     ERROR_NO_MEMORY,
-    ERROR_CLOSING, /* the daemon is */
+    ERROR_CLOSING, /* the daemon is, or the job was told to stop */
     ERROR_SYSTEM,  /* not the user's doing */
     ERROR_KINDS,
 };

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { OPEN_DIRECTORIES = 8, READ_PIECE = 64 * KIB };
@@ -32,6 +33,12 @@ int64_t file_size(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 ? status.st_size : -1;
+}
+
+int64_t path_free_bytes(const char *path)
+{
+    struct statvfs disk;
+    return statvfs(path, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : INT64_MAX;
 }
 
 int64_t tree_size(const char *path)

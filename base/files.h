@@ -14,6 +14,9 @@ bool path_is_same_file(const char *a, const char *b);
 /* -1 if it is not there. */
 int64_t file_size(const char *path);
 
+/* On the file system that a path is in. INT64_MAX if that is not known. */
+int64_t path_free_bytes(const char *path);
+
 /* Of all the files in a directory and below it. */
 int64_t tree_size(const char *path);
 

@@ -111,12 +111,16 @@ bool db_each_job(struct db *db, void (*visit)(void *context, const struct job_re
 /* "after": which jobs wait for which. */
 bool db_add_need(struct db *db, int64_t job, int64_t needed, struct error *error);
 bool db_drop_needs_for(struct db *db, int64_t needed, struct error *error);
-bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, struct ids *jobs, struct error *error);
+
+enum dependents { ALL_DEPENDENTS, QUEUED_DEPENDENTS, DEPENDENTS_THAT_FAILED_FOR_IT };
+
+bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, enum dependents which, struct ids *jobs,
+                       struct error *error);
 
 /* The oldest of the queued jobs that wait for another. */
 bool db_list_held_back(struct db *db, struct arena *arena, int64_t most, struct ids *jobs, struct error *error);
 
-/* A job that this one needs and that has failed, was cancelled or is deleted; or 0. */
+/* The newest job that this one needs and that has failed, was cancelled or is deleted; or 0. */
 bool db_find_lost_need(struct db *db, int64_t job, int64_t *needed, struct error *error);
 
 /* An Idempotency-Key, with a hash of the body that it came with. */

@@ -15,9 +15,18 @@ bool db_drop_needs_for(struct db *db, int64_t needed, struct error *error)
     return query_run(&query, NULL, error);
 }
 
-bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, struct ids *jobs, struct error *error)
+/* The choice is made here, since a thousand jobs can have half a million needs between them. */
+bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, enum dependents which, struct ids *jobs,
+                       struct error *error)
 {
-    struct query query = query_about_id(db, needed, "SELECT job FROM needs WHERE needed = :id ORDER BY job");
+    static const char *const queries[] = {
+        [ALL_DEPENDENTS] = "SELECT job FROM needs WHERE needed = :id ORDER BY job",
+        [QUEUED_DEPENDENTS] = "SELECT job FROM needs CROSS JOIN jobs ON jobs.id = job "
+                              "WHERE needed = :id AND state = 'queued' ORDER BY job",
+        [DEPENDENTS_THAT_FAILED_FOR_IT] = "SELECT job FROM needs CROSS JOIN jobs ON jobs.id = job "
+                                          "WHERE needed = :id AND failed_for = :id ORDER BY job",
+    };
+    struct query query = query_about_id(db, needed, queries[which]);
     return query_ids(&query, arena, jobs, error);
 }
 
@@ -33,6 +42,7 @@ bool db_find_lost_need(struct db *db, int64_t job, int64_t *needed, struct error
 {
     struct query query = query_about_id(db, job,
                                         "SELECT needed FROM needs LEFT JOIN jobs ON jobs.id = needed WHERE job = :id "
-                                        "AND (state IS NULL OR state IN ('failed', 'cancelled')) LIMIT 1");
+                                        "AND (state IS NULL OR state IN ('failed', 'cancelled')) "
+                                        "ORDER BY needed DESC LIMIT 1");
     return query_run(&query, needed, error);
 }

@@ -123,26 +123,28 @@ struct evaluate_point {
     struct expression expression;
     bool is_complex;
     double *values;
+    int64_t first, end;
     unsigned long long *fault_from_end; /* counted so that zeroed memory means no fault */
 
-    __device__ void operator()(int64_t index) const
+    __device__ void operator()(int64_t offset) const
     {
+        int64_t index = first + offset;
         if (!grid_evaluate(&grid, &expression, index, is_complex, values))
-            atomicMax(fault_from_end, grid.size - index);
+            atomicMax(fault_from_end, end - index);
     }
 };
 
 static bool evaluate(device *device, const grid *grid, const expression *expression, bool is_complex, double *values,
-                     int64_t *fault)
+                     int64_t first, int64_t end, int64_t *fault)
 {
-    evaluate_point body = {*grid, *expression, is_complex, values};
+    evaluate_point body = {*grid, *expression, is_complex, values, first, end};
     size_t code_bytes = size_t(expression->length) * sizeof(instruction);
     body.expression.code = static_cast<instruction *>(device_copy_of(device, expression->code, code_bytes));
     body.fault_from_end = static_cast<unsigned long long *>(allocate(device, sizeof *fault));
-    if (!body.expression.code || !body.fault_from_end || !gpu_for_each(gpu_of(device), grid->size, body) ||
+    if (!body.expression.code || !body.fault_from_end || !gpu_for_each(gpu_of(device), end - first, body) ||
         !download(device, fault, body.fault_from_end, sizeof *fault))
         return false;
-    *fault = grid->size - *fault;
+    *fault = end - *fault;
     return true;
 }
 

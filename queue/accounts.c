@@ -37,7 +37,7 @@ static int64_t promised_bytes(const struct job_record *job)
 struct place place_of(const struct job_record *job)
 {
     return (struct place){ticket_of(job), job->estimated_seconds * (1 - job->saved_progress), promised_bytes(job),
-                          job->not_before};
+                          job->not_before, job->saved_progress > 0};
 }
 
 struct account *account_of(struct queue *queue, int64_t user)
@@ -139,6 +139,13 @@ struct usage account_usage(const struct account *account)
         usage.total[kind] = account->total_seconds[kind];
     }
     return usage;
+}
+
+/* Checkpoints are not promised in advance, since only the few jobs that run have one. This is what bounds them. */
+bool place_fits_quota(const struct queue *queue, const struct account *account, const struct place *place)
+{
+    int64_t most = queue->settings.most_stored_bytes;
+    return most == 0 || account->stored_bytes <= most || place->has_checkpoint;
 }
 
 bool account_check_quota(struct queue *queue, int64_t user, int64_t jobs, int64_t bytes, struct error *error)

@@ -8,29 +8,25 @@
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { RESERVE_BYTES = 8 * MIB, RESERVE_PIECE_BYTES = 512 * KIB, REPAYMENT_BYTES = 16 * KIB };
 
 int64_t disk_measure(struct queue *queue)
 {
-    struct statvfs disk;
-    int64_t bytes = statvfs(queue->settings.data, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : INT64_MAX;
+    int64_t bytes = path_free_bytes(queue->settings.data);
     queue->disk_free = bytes;
     return bytes;
 }
 
-bool disk_check_room(struct queue *queue, double bytes, struct error *error)
+bool queue_check_room(struct queue *queue, double bytes, const char *what, const char *advice, struct error *error)
 {
     double room = (double)GREATER(disk_measure(queue) - DISK_FLOOR_BYTES, 0);
     if (bytes < room)
         return true;
     struct arena arena = {0};
-    error_set(error, ERROR_NO_SPACE, NULL,
-              "The results would take %s, and the disk has %s free for them. Store fewer snapshots, raise the stride, "
-              "or delete old jobs.",
-              text_of_bytes(&arena, bytes), text_of_bytes(&arena, room));
+    error_set(error, ERROR_NO_SPACE, NULL, "%s would take %s, and the disk has %s free for that. %s", what,
+              text_of_bytes(&arena, bytes), text_of_bytes(&arena, room), advice);
     arena_release(&arena);
     return false;
 }

@@ -33,7 +33,8 @@ struct slot {
     double earlier_seconds, earlier_progress; /* from before this attempt */
     double began, turn_began;
     double progress, announced;
-    bool must_stop; /* its owner has asked */
+    double unsaved_since; /* its last try at a checkpoint, if that failed; or 0 */
+    bool is_pausing, is_being_cancelled;
     enum { STOP_NOT_SENT, STOP_IF_SAVED_SENT, STOP_SENT } stop;
 };
 
@@ -66,7 +67,7 @@ struct account {
     struct line lines[DEVICE_KINDS];
     int64_t jobs[JOB_STATES];
     int64_t stored_bytes, promised_bytes;
-    int watchers;
+    int watchers, planners;
 };
 
 struct queue {
@@ -86,7 +87,7 @@ struct queue {
     struct account *accounts;
     double charged; /* when the accounts last were */
     struct watcher *watchers;
-    int watcher_count;
+    int watcher_count, planners;
     struct arrival *arrivals;
     const struct change *committing;
     bool draining, quiet;
@@ -156,6 +157,9 @@ bool accounts_load(struct queue *queue, struct error *error);
 void accounts_charge(struct queue *queue);
 struct usage account_usage(const struct account *account);
 
+/* A user who stores more than their quota may finish jobs, but not begin any. */
+bool place_fits_quota(const struct queue *queue, const struct account *account, const struct place *place);
+
 /* Whether a user may have so much more. */
 bool account_check_quota(struct queue *queue, int64_t user, int64_t jobs, int64_t bytes, struct error *error);
 
@@ -194,7 +198,7 @@ void outcome_of_death(struct runner *runner, struct slot *slot, const char *how,
 void view_complete(struct queue *queue, struct arena *arena, struct job_view *view);
 
 /* watch.c */
-void queue_announce(struct queue *queue, const struct job_event *event);
+void queue_announce(struct queue *queue, struct job_event *event);
 
 /* The rest want no lock. */
 
@@ -229,7 +233,6 @@ bool storage_settle(const struct queue *queue, int64_t id, bool job_exists, stru
 
 /* disk.c */
 int64_t disk_measure(struct queue *queue);
-bool disk_check_room(struct queue *queue, double bytes, struct error *error);
 void disk_fill_reserve(struct queue *queue);
 
 /* False if there is none left. */

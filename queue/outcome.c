@@ -24,7 +24,7 @@ struct outcome {
     bool is_done;
 
     struct slot slot;
-    bool had_device_to_itself;
+    bool had_device_to_itself, gave_way;
     double run_seconds;
     struct usage usage;
     int64_t stored_bytes;
@@ -59,8 +59,11 @@ static bool record_ending(struct change *change, const struct outcome *outcome, 
     const cJSON *warnings = json_get(outcome->ending, "warnings");
     if (cJSON_IsArray(warnings))
         job->warnings = json_text(&change->arena, warnings);
-    if (message_is(outcome->ending, "stopped"))
+    if (message_is(outcome->ending, "stopped")) {
+        if (outcome->gave_way && policy_has_proved_long(job->run_seconds, job->progress))
+            job->is_short = false;
         return change_put_back(change, job);
+    }
     if (!outcome->is_done)
         return record_failure(change, outcome, job);
     job->summary = json_text(&change->arena, json_get(outcome->ending, "summary"));
@@ -115,6 +118,7 @@ static bool try_to_record(struct runner *runner, struct slot *slot, struct outco
     outcome->slot = *slot;
     outcome->run_seconds = slot_run_seconds(slot);
     outcome->usage = account_usage(slot->account);
+    outcome->gave_way = slot->stop == STOP_IF_SAVED_SENT && !slot->is_pausing && !queue->draining;
     outcome->had_device_to_itself =
         runner_count_jobs(runner) == 1 && (double)runner->available >= NEARLY_ALL * (double)runner->memory;
 
@@ -152,7 +156,7 @@ static void tell_job(struct runner *runner, const struct slot *slot, const char 
 
 static const char *reason_for_stop(const struct queue *queue, const struct slot *slot)
 {
-    if (slot->must_stop)
+    if (slot->is_pausing || slot->is_being_cancelled)
         return "That was asked for.";
     if (slot->time_limit > 0 && slot_run_seconds(slot) >= slot->time_limit)
         return "Its time limit was reached.";
@@ -164,6 +168,7 @@ static const char *reason_for_stop(const struct queue *queue, const struct slot 
 void outcome_of_checkpoint(struct runner *runner, struct slot *slot, double progress)
 {
     slot->progress = progress;
+    slot->unsaved_since = 0;
     try_to_record(runner, slot, &(struct outcome){record_checkpoint});
 }
 

@@ -11,7 +11,7 @@
 #define BURST_SECONDS 15.0
 #define BURST_HALF_LIFE 600.0
 
-/* How long one of a stream of short jobs may keep another user's from starting. */
+/* How long a short job may keep another user's from starting. */
 #define SHORT_TURN_SECONDS 0.5
 
 /* Of a turn. A user is far behind another who has had this much more. */
@@ -38,6 +38,12 @@ bool policy_is_short(double seconds, double memory)
     return seconds <= SHORT_JOB_SECONDS && memory <= SHORT_JOB_BYTES;
 }
 
+/* On a busy device even a truly short job takes a few times its estimate. */
+bool policy_has_proved_long(double run_seconds, double progress)
+{
+    return run_seconds >= 2 * SHORT_JOB_SECONDS && run_seconds >= 10 * SHORT_JOB_SECONDS * progress;
+}
+
 int64_t policy_most_memory(int64_t memory, int slots, bool is_short)
 {
     return is_short ? memory : memory - slots * SHORT_JOB_BYTES;
@@ -57,10 +63,10 @@ static bool is_in_burst(const struct contender *job)
     return job->ticket.is_short && job->ticket.admin_priority >= 0 && job->share.burst < BURST_SECONDS;
 }
 
-static bool has_short_job_of(const struct contender *jobs, size_t count, int64_t owner)
+static bool runs_short_job_of(const struct device_picture *device, int64_t owner)
 {
-    for (size_t i = 0; i < count; i++)
-        if (jobs[i].ticket.is_short && jobs[i].ticket.owner == owner)
+    for (int i = 0; i < device->running; i++)
+        if (device->jobs[i].ticket.is_short && device->jobs[i].ticket.owner == owner)
             return true;
     return false;
 }
@@ -70,7 +76,7 @@ static bool is_prompt(const struct picture *picture, const struct contender *hea
 {
     for (const struct device_picture *device = picture->devices; device < picture->devices + picture->device_count;
          device++)
-        if (has_short_job_of(device->jobs, (size_t)device->running, head->ticket.owner))
+        if (runs_short_job_of(device, head->ticket.owner))
             return false;
     return is_in_burst(head);
 }
@@ -112,10 +118,11 @@ static bool has_room(const struct device_picture *device, const struct ticket *j
 }
 
 /* A short job is gone again before the job that it passes could have started, and so costs that one nothing. But it
- * does cost the users who are behind their share, unless it is one of a few. */
+ * does cost the users who are behind their share, unless it is one of a few. Those few need no
+ * reservation: they go first when a slot comes free. */
 static bool may_pass(const struct device_picture *device, const struct contender *head, const struct contender *holder)
 {
-    if (!holder)
+    if (!holder || (is_in_burst(holder) && !holder->ticket.is_suspect))
         return true;
     if (!head->ticket.is_short || (holder->ticket.is_suspect && count_long(device) == 0))
         return false;
@@ -125,8 +132,7 @@ static bool may_pass(const struct device_picture *device, const struct contender
 static bool may_stop(const struct picture *picture, const struct contender *head, const struct contender *job)
 {
     if (is_prompt(picture, head))
-        return job->ticket.is_short && job->ran >= SHORT_TURN_SECONDS &&
-               has_short_job_of(picture->heads, picture->head_count, job->ticket.owner);
+        return job->ticket.is_short && job->ran >= SHORT_TURN_SECONDS;
     if (is_in_burst(head) || job->ran < picture->turn_seconds)
         return false;
     if (head->ticket.is_suspect || head->ticket.admin_priority != job->ticket.admin_priority)

@@ -69,6 +69,9 @@ struct decision policy_decide(const struct picture *picture);
 
 bool policy_is_short(double seconds, double memory);
 
+/* For a short job that has had to give way. From then on it waits like a long one. */
+bool policy_has_proved_long(double run_seconds, double progress);
+
 /* The most that one job can have of a device's memory. */
 int64_t policy_most_memory(int64_t memory, int slots, bool is_short);
 

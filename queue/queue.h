@@ -32,6 +32,9 @@ const char *queue_job_directory(const struct queue *queue, struct arena *arena, 
 /* A new job directory to put uploads in. It goes with the arena unless queue_submit() takes it. */
 const char *queue_stage(struct queue *queue, struct arena *arena, struct error *error);
 
+/* Fails with ERROR_NO_SPACE, and a sentence about `what` that ends with `advice`, unless the disk has that room. */
+bool queue_check_room(struct queue *queue, double bytes, const char *what, const char *advice, struct error *error);
+
 struct submission {
     struct arena *arena;
     cJSON *spec;

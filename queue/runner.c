@@ -60,6 +60,7 @@ static void take_pulse(struct runner *runner, const cJSON *jobs)
 static void take_failed_save(struct slot *slot, const cJSON *report)
 {
     log_warning("Job %" PRId64 " could not be saved. %s", slot->ticket.id, json_get_string(report, "error", ""));
+    slot->unsaved_since = clock_seconds();
     if (slot->stop == STOP_IF_SAVED_SENT) {
         slot->stop = STOP_NOT_SENT;
         slot->turn_began = clock_seconds();

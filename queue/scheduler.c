@@ -12,6 +12,7 @@
  * free memory and disk unannounced, so while there are jobs it also looks this often. */
 #define LOOK_SECONDS 0.1
 #define RETRY_SECONDS 1.0
+#define SAVE_AGAIN_SECONDS 2.0
 
 /* A worker's pulse comes ten times a second, so one that is silent for this long is not saving anything. */
 #define SILENCE_WHEN_CLOSING_SECONDS 5.0
@@ -31,9 +32,12 @@ static void stop_what_must(struct queue *queue, struct runner *runner)
 {
     double patience = queue->quiet ? SILENCE_WHEN_CLOSING_SECONDS : queue->settings.hang_seconds;
     FOR_EACH_BUSY_SLOT (slot, runner) {
-        if (slot->must_stop || queue->draining || queue->quiet ||
+        if (slot->is_being_cancelled || queue->quiet ||
             (slot->time_limit > 0 && slot_run_seconds(slot) >= slot->time_limit))
             slot_stop(runner, slot, false);
+        /* Neither of these is worth losing work for. */
+        if ((slot->is_pausing || queue->draining) && clock_seconds() - slot->unsaved_since >= SAVE_AGAIN_SECONDS)
+            slot_stop(runner, slot, true);
         if (runner->listening_since > 0 && clock_seconds() - GREATER(runner->listening_since, slot->began) > patience)
             runner_end_hung_worker(runner);
     }
@@ -60,9 +64,10 @@ static bool fits_some_device(const struct picture *picture, const struct ticket 
 }
 
 /* The first job of each sort in a line. One that the box has no room for just now does not hold up those behind it. */
-static void add_heads(const struct queue *queue, const struct picture *picture, const struct line *line,
-                      struct share share, struct buffer *heads)
+static void add_heads(const struct queue *queue, const struct picture *picture, const struct account *account,
+                      enum device_kind kind, struct buffer *heads)
 {
+    const struct line *line = &account->lines[kind];
     size_t first = heads->length / sizeof(struct contender);
     int64_t now = clock_now();
     for (const struct place *place = line->places; place != line->places + line->count; place++) {
@@ -72,8 +77,8 @@ static void add_heads(const struct queue *queue, const struct picture *picture, 
                (head->ticket.is_short != place->ticket.is_short || head->ticket.device != place->ticket.device))
             head++;
         if (head == end && !place_is_set_back(place, now) && place_fits_disk(queue, place) &&
-            fits_some_device(picture, &place->ticket))
-            buffer_add(heads, &(struct contender){place->ticket, share}, sizeof *head);
+            place_fits_quota(queue, account, place) && fits_some_device(picture, &place->ticket))
+            buffer_add(heads, &(struct contender){place->ticket, account->shares[kind]}, sizeof *head);
     }
 }
 
@@ -91,7 +96,7 @@ static struct decision decide(struct queue *queue, enum device_kind kind, struct
     struct buffer *heads = buffer_new(&arena, BUFFER_NO_CEILING);
     for (const struct account *account = queue->accounts; account; account = account->next)
         if (account->lines[kind].count > 0)
-            add_heads(queue, &picture, &account->lines[kind], account->shares[kind], heads);
+            add_heads(queue, &picture, account, kind, heads);
     picture.heads = (struct contender *)heads->data;
     picture.head_count = heads->length / sizeof *picture.heads;
 

@@ -95,13 +95,14 @@ void slots_follow(struct queue *queue, const struct job_record *job)
     if (slot) {
         slot->ticket = ticket_of(job);
         slot->time_limit = job->time_limit;
-        slot->must_stop = job->requested != NULL;
+        slot->is_pausing = job->requested && strcmp(job->requested, "pause") == 0;
+        slot->is_being_cancelled = job->requested && !slot->is_pausing;
     }
 }
 
 void slot_stop(const struct runner *runner, struct slot *slot, bool only_if_saved)
 {
-    if (slot->stop == STOP_SENT)
+    if (slot->stop == STOP_SENT || (slot->stop == STOP_IF_SAVED_SENT && only_if_saved))
         return;
     slot->stop = only_if_saved ? STOP_IF_SAVED_SENT : STOP_SENT;
     struct arena arena = {0};

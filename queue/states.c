@@ -12,7 +12,7 @@ static const bool allowed[JOB_STATES][JOB_STATES] = {
         {[JOB_QUEUED] = true, [JOB_RUNNING] = true, [JOB_PAUSED] = true, [JOB_FAILED] = true, [JOB_CANCELLED] = true},
     [JOB_RUNNING] =
         {[JOB_QUEUED] = true, [JOB_PAUSED] = true, [JOB_DONE] = true, [JOB_FAILED] = true, [JOB_CANCELLED] = true},
-    [JOB_PAUSED] = {[JOB_QUEUED] = true, [JOB_FAILED] = true, [JOB_CANCELLED] = true},
+    [JOB_PAUSED] = {[JOB_QUEUED] = true, [JOB_CANCELLED] = true},
     [JOB_FAILED] = {[JOB_QUEUED] = true},
     [JOB_CANCELLED] = {[JOB_QUEUED] = true},
 };
@@ -56,33 +56,34 @@ static bool follow(struct change *change, const struct job_record *needed, struc
 {
     if (needed->state == JOB_DONE)
         return change_save(change, dependent);
-    if (job_has_ended(needed->state)) {
-        *moved = !job_has_ended(dependent->state);
-        return !*moved || (set_failed_for(change, dependent, needed->id) && move_one(change, dependent, JOB_FAILED));
-    }
-    if (!dependent->failed_for)
-        return true;
-    int64_t lost = 0;
-    if (!db_find_lost_need(change->db, dependent->id, &lost, change->error))
+    int64_t lost = needed->id;
+    if (!job_has_ended(needed->state) && !db_find_lost_need(change->db, dependent->id, &lost, change->error))
         return false;
-    *moved = !lost;
-    if (*moved)
-        return move_one(change, dependent, JOB_QUEUED);
-    /* Its error must not go on naming a job that has been resumed. */
-    return dependent->failed_for != needed->id ||
-           (set_failed_for(change, dependent, lost) && change_save(change, dependent));
+    if (lost && !set_failed_for(change, dependent, lost))
+        return false;
+    /* One that lacks yet another job stays failed, but its error must name that one now. */
+    enum job_state to = lost ? JOB_FAILED : JOB_QUEUED;
+    *moved = dependent->state != to;
+    return *moved ? move_one(change, dependent, to) : change_save(change, dependent);
+}
+
+/* A paused job is left as its owner put it. It cannot be resumed while a job that it needs is lost. */
+static enum dependents dependents_to_tell(enum job_state state)
+{
+    if (state == JOB_DONE)
+        return ALL_DEPENDENTS;
+    return job_has_ended(state) ? QUEUED_DEPENDENTS : DEPENDENTS_THAT_FAILED_FOR_IT;
 }
 
 static bool tell_dependents(struct change *change, int64_t id, struct buffer *moved_ids)
 {
     struct job_record needed;
     struct ids dependents;
-    if (!db_jobs_that_need(change->db, &change->arena, id, &dependents, change->error))
-        return false;
-    if (dependents.count == 0)
-        return true;
     if (!change_get(change, id, &needed) ||
-        (needed.state == JOB_DONE && !db_drop_needs_for(change->db, id, change->error)))
+        !db_jobs_that_need(change->db, &change->arena, id, dependents_to_tell(needed.state), &dependents,
+                           change->error))
+        return false;
+    if (needed.state == JOB_DONE && dependents.count > 0 && !db_drop_needs_for(change->db, id, change->error))
         return false;
     for (size_t i = 0; i < dependents.count; i++) {
         struct job_record dependent;

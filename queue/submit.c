@@ -8,6 +8,9 @@
 
 #define PLAN_SECONDS 600.0
 
+/* Each may take gigabytes and minutes that no job is charged for, so the rest wait their turn. */
+enum { MOST_PLANNERS = 4, MOST_PLANNERS_OF_A_USER = 2 };
+
 struct destination {
     const char *target;
     struct machine machine;
@@ -47,8 +50,29 @@ static bool choose_destination(struct queue *queue, const struct job *job, struc
     return true;
 }
 
+static cJSON *ask_planner(struct queue *queue, const struct submission *submission, const char *const *argv,
+                          struct error *error)
+{
+    pthread_mutex_lock(&queue->lock);
+    struct account *account = account_of(queue, submission->owner->id);
+    while (!queue->quiet && (queue->planners >= MOST_PLANNERS || account->planners >= MOST_PLANNERS_OF_A_USER))
+        pthread_cond_wait(&queue->changed, &queue->lock);
+    queue->planners++;
+    account->planners++;
+    pthread_mutex_unlock(&queue->lock);
+
+    cJSON *report = child_ask(submission->arena, argv, PLAN_SECONDS, queue->closing, error);
+
+    pthread_mutex_lock(&queue->lock);
+    queue->planners--;
+    account->planners--;
+    pthread_cond_broadcast(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+    return report;
+}
+
 /* The daemon itself never reads an uploaded file. */
-static cJSON *plan_in_child(const struct queue *queue, const struct submission *submission, struct machine machine,
+static cJSON *plan_in_child(struct queue *queue, const struct submission *submission, struct machine machine,
                             struct error *error)
 {
     struct arena *arena = submission->arena;
@@ -61,7 +85,23 @@ static cJSON *plan_in_child(const struct queue *queue, const struct submission *
                           machine.is_gpu ? "--for=gpu" : "--for=cpu",
                           arena_printf(arena, "--threads=%d", machine.threads),
                           NULL};
-    return child_ask(arena, argv, PLAN_SECONDS, queue->closing, error);
+    return ask_planner(queue, submission, argv, error);
+}
+
+/* A job that is to run for long must be able to save itself, or it could neither give way nor outlive a crash. While a
+ * checkpoint is written, the one before is still there. */
+static bool check_disk(struct queue *queue, const cJSON *estimate, struct error *error)
+{
+    const struct queue_settings *settings = &queue->settings;
+    double results = json_get_number(estimate, "result_bytes", 0);
+    double seconds = json_get_number(estimate, "seconds", 0);
+    bool will_be_saved =
+        seconds > settings->checkpoint_seconds || (settings->turn_seconds > 0 && seconds > settings->turn_seconds);
+    return queue_check_room(queue, results, "The results",
+                            "Store fewer snapshots, raise the stride, or delete old jobs.", error) &&
+           (!will_be_saved ||
+            queue_check_room(queue, results + 2 * json_get_number(estimate, "checkpoint_bytes", 0),
+                             "The results and the checkpoints", "Make the job smaller, or delete old jobs.", error));
 }
 
 static bool check_size(struct queue *queue, const struct submission *submission, const struct destination *to,
@@ -74,7 +114,7 @@ static bool check_size(struct queue *queue, const struct submission *submission,
                        "The job needs %s of memory, and the most that one can have on the %s is %s. Make it smaller.",
                        text_of_bytes(submission->arena, memory), to->machine.is_gpu ? "GPU" : "CPU",
                        text_of_bytes(submission->arena, to->memory));
-    return disk_check_room(queue, json_get_number(estimate, "result_bytes", 0), error);
+    return check_disk(queue, estimate, error);
 }
 
 static struct job_record record_of(const struct job *job, const struct submission *submission, const char *target)

@@ -58,7 +58,7 @@ static struct prospects prospects_of(struct queue *queue, const struct job_recor
 }
 
 /* What keeps a job from starting whatever its place in line, or NULL. */
-static const char *obstacle(const struct queue *queue, struct arena *arena, const struct job_record *job,
+static const char *obstacle(struct queue *queue, struct arena *arena, const struct job_record *job,
                             const struct prospects *seen)
 {
     struct place place = place_of(job);
@@ -75,6 +75,8 @@ static const char *obstacle(const struct queue *queue, struct arena *arena, cons
     if (!place_fits_disk(queue, &place))
         return arena_printf(arena, "room on the disk, which has %s free",
                             text_of_bytes(arena, (double)queue->disk_free));
+    if (!place_fits_quota(queue, account_of(queue, job->owner_id), &place))
+        return "its owner to delete jobs, or for those that run to end: they store more than the quota";
     if (!job->lacked || !place_is_set_back(&place, clock_now()))
         return NULL;
     if (strcmp(job->lacked, "disk") == 0)
@@ -133,6 +135,13 @@ static void complete_queued(struct queue *queue, struct arena *arena, struct job
     view->eta_seconds = before / seen.working + place_of(job).seconds;
 }
 
+static const char *with_warning(struct arena *arena, const char *warnings, const char *sentence)
+{
+    struct error ignored;
+    cJSON *list = json_parse_text(arena, warnings, &ignored);
+    return list && cJSON_AddItemToArray(list, cJSON_CreateString(sentence)) ? json_text(arena, list) : warnings;
+}
+
 void view_complete(struct queue *queue, struct arena *arena, struct job_view *view)
 {
     struct job_record *job = &view->record;
@@ -143,6 +152,10 @@ void view_complete(struct queue *queue, struct arena *arena, struct job_view *vi
         job->run_seconds = slot_run_seconds(slot);
         view->eta_seconds = slot_eta(slot);
     }
+    if (slot && slot->unsaved_since > 0)
+        job->warnings = with_warning(arena, job->warnings,
+                                     "The job cannot be saved just now, so it cannot pause, and a crash would lose its "
+                                     "work since the last checkpoint. Its log says why.");
     if (job->state == JOB_QUEUED)
         complete_queued(queue, arena, view);
 }

@@ -18,11 +18,15 @@ struct watcher {
     int64_t awaited; /* a job's id */
 };
 
-void queue_announce(struct queue *queue, const struct job_event *event)
+void queue_announce(struct queue *queue, struct job_event *event)
 {
+    struct arena arena = {0};
+    event->arena = &arena;
     for (struct watcher *watcher = queue->watchers; watcher; watcher = watcher->next)
         if (watcher->handle && watcher->handle(watcher->context, event))
             eventfd_write(watcher->alarm, 1);
+    event->arena = NULL;
+    arena_release(&arena);
 }
 
 static void stop_watching(void *thing)
@@ -82,7 +86,7 @@ bool watcher_sleep(struct watcher *watcher, double seconds, int client)
     return !watched[1].revents && !watched[2].revents;
 }
 
-static bool wakes_at_end(void *context, const struct job_event *event)
+static bool wakes_at_end(void *context, struct job_event *event)
 {
     const struct watcher *watcher = context;
     return event->job.record.id == watcher->awaited && job_has_ended(event->job.record.state);
@@ -107,7 +111,7 @@ void watcher_await_job(struct watcher *watcher, int64_t id, double seconds, int 
         watcher_sleep(watcher, seconds, client);
 }
 
-static bool wakes_at_rest(void *queue, const struct job_event *event)
+static bool wakes_at_rest(void *queue, struct job_event *event)
 {
     return queue_count_running(queue) == 0;
 }

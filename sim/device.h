@@ -16,6 +16,10 @@ struct device {
     const struct device_ops *ops;
     struct arena *arena; /* the job's, which owns all that is made on the device */
     struct error *error; /* where any operation that returns false or NULL says why */
+
+    /* For set-up that may take long, which gives up with ERROR_CLOSING if this is false. It may be NULL. */
+    bool (*goes_on)(void *context);
+    void *context;
 };
 
 struct device_ops {
@@ -25,9 +29,10 @@ struct device_ops {
     bool (*download)(struct device *device, void *to, const void *from, size_t bytes);
     bool (*wait)(struct device *device);
 
-    /* Fills `values` with an expression. `fault` becomes the first index where it is not finite, or the grid's size. */
+    /* Fills `values` from `first` up to `end` with an expression. `fault` becomes the first index where it is not
+     * finite, or `end`. */
     bool (*evaluate)(struct device *device, const struct grid *grid, const struct expression *expression,
-                     bool is_complex, double *values, int64_t *fault);
+                     bool is_complex, double *values, int64_t first, int64_t end, int64_t *fault);
 
     /* Copies every `stride`-th point of each axis. */
     bool (*thin)(struct device *device, const struct grid *grid, int64_t stride, const double *from, double *to);

@@ -163,6 +163,7 @@ cJSON *job_report(const struct job *job)
     json_set_number(estimate, "seconds", job->estimate.seconds);
     json_set_number(estimate, "memory_bytes", ceil(job->estimate.memory_bytes));
     json_set_number(estimate, "result_bytes", ceil(job->estimate.result_bytes));
+    json_set_number(estimate, "checkpoint_bytes", ceil(job->estimate.checkpoint_bytes));
     json_set_string(report, "size_pointer", job->estimate.size_pointer);
     return report;
 }

@@ -7,7 +7,7 @@
 struct estimate {
     double seconds;
     double memory_bytes; /* on the device */
-    double result_bytes;
+    double result_bytes, checkpoint_bytes;
     const char *size_pointer; /* the key to change if the job is too big */
 };
 

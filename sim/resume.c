@@ -22,6 +22,9 @@ bool run_save(struct run *run, struct error *error)
         *error = *run->error;
         return false;
     }
+    /* To try would fill the disk for every other job. */
+    if (run->job->estimate.checkpoint_bytes > (double)path_free_bytes(run->job->directory))
+        return fail(error, ERROR_NO_SPACE, "The disk has no room for the checkpoint.");
     struct arena arena = {0};
     cJSON *outline = json_new_object(&arena);
     json_set_number(outline, "fingerprint", run->job->fingerprint);

@@ -86,14 +86,38 @@ static bool do_chores(struct run *run, struct run_watcher watcher, struct agenda
     return (goes_on && agenda->has_unsaved_work) || watcher.goes_on(watcher.context, run_progress(run));
 }
 
+static bool set_up_goes_on(void *context)
+{
+    const struct run_watcher *watcher = context;
+    return watcher->goes_on(watcher->context, NAN);
+}
+
+static bool start_watched(struct run *run, struct run_watcher watcher)
+{
+    run->device->goes_on = set_up_goes_on;
+    run->device->context = &watcher;
+    bool started = run_start(run);
+    run->device->goes_on = NULL;
+    run->device->context = NULL;
+    return started;
+}
+
+static enum run_outcome stop(struct run *run, const struct agenda *agenda)
+{
+    if (agenda->has_unsaved_work)
+        job_warn(run->job, "The job could not be saved as it stopped, so its work since the last checkpoint is lost. "
+                           "Its log says why.");
+    return RUN_STOPPED;
+}
+
 enum run_outcome run_job(struct run *run, struct run_watcher watcher)
 {
-    if (!run_start(run))
-        return RUN_FAILED;
+    if (!start_watched(run, watcher))
+        return run->error->kind == ERROR_CLOSING ? RUN_STOPPED : RUN_FAILED;
     struct agenda agenda = {clock_seconds() + PUBLISH_SECONDS, clock_seconds() + watcher.checkpoint_seconds};
     for (double work = FIRST_CHUNK_WORK; !run->finished; agenda.has_unsaved_work = true) {
         if (!do_chores(run, watcher, &agenda))
-            return RUN_STOPPED;
+            return stop(run, &agenda);
         if (!results_ok(run->results) || !take_chunk(run, &work)) {
             /* What led up to a failure is the best clue to its cause. */
             results_publish(run->results);

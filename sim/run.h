@@ -23,7 +23,8 @@ struct run {
 
 /* Whoever the job is run for. Both are called between chunks of work. */
 struct run_watcher {
-    /* False has the run saved. If it is still false after that, the run stops. */
+    /* False has the run saved. If it is still false after that, the run stops. During set-up the progress
+     * is NaN, and there is nothing to save. */
     bool (*goes_on)(void *context, double progress);
     /* After each try at a checkpoint. `failure` is NULL if it is on the disk. */
     void (*saved)(void *context, double progress, const struct error *failure);

@@ -109,6 +109,7 @@ static void estimate(struct job *job, const struct diffraction_plan *plan, const
         .memory_bytes =
             copies * 25 * atoms + histograms * sizeof(struct bin) * bins + 64 * (double)plan->q.count + 24 * MIB,
         .result_bytes = 4 * 8 * (double)plan->q.count,
+        .checkpoint_bytes = sizeof(struct bin) * bins + 32 * (double)plan->q.count,
         .size_pointer = "/structure",
     };
 }

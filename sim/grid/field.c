@@ -1,11 +1,16 @@
 #include "sim/grid/field.h"
 
+#include "base/clock.h"
 #include "sim/grid/grid.h"
 
 #include <inttypes.h>
 
 /* Keeps a submission within a few milliseconds. The run looks at every point. */
-enum { MOST_CHECKED_POINTS = 16384 };
+enum { MOST_CHECKED_POINTS = 16384, MOST_CHECKED_INSTRUCTIONS = 500000 };
+
+/* A field is worked out in slabs, which grow until one takes this long. */
+enum { FIRST_SLAB_INSTRUCTIONS = 1 << 20 };
+#define SLAB_SECONDS 0.025
 
 static bool read_any_field(struct reader *reader, cJSON *value, struct field *field)
 {
@@ -104,7 +109,8 @@ bool field_check(struct field *field, const struct grid *grid, struct arena *are
 
     /* A power of two, so that the sample of a usual grid holds its middle, where 1/r goes wrong. */
     int64_t stride = 1;
-    while (grid_thinned_size(grid, stride) > (field->expression.variables ? MOST_CHECKED_POINTS : 1))
+    int64_t most = LESSER(MOST_CHECKED_POINTS, 1 + MOST_CHECKED_INSTRUCTIONS / field->expression.length);
+    while (grid_thinned_size(grid, stride) > (field->expression.variables ? most : 1))
         stride *= 2;
     for (int64_t i = 0; i < grid_thinned_size(grid, stride); i++) {
         int64_t j[3];
@@ -135,6 +141,29 @@ struct complex128 field_at(const struct field *field, const struct grid *grid, i
     return expression_at(&field->expression, point);
 }
 
+double field_seconds(const struct field *field, const struct grid *grid, struct machine machine)
+{
+    double instructions = (double)grid->size * (field->list ? 1 : field->expression.length);
+    return instructions * (machine.is_gpu ? 2e-11 : 1e-8 / machine.threads);
+}
+
+static bool evaluate_in_slabs(const struct field *field, const struct grid *grid, struct device *device, double *values)
+{
+    int64_t slab = 1 + FIRST_SLAB_INSTRUCTIONS / field->expression.length;
+    for (int64_t first = 0, end = 0, fault = 0; first < grid->size; first = end) {
+        if (device->goes_on && !device->goes_on(device->context))
+            return fail(device->error, ERROR_CLOSING, "It was stopped while it was being set up.");
+        double began = clock_seconds();
+        end = LESSER(first + slab, grid->size);
+        if (!device->ops->evaluate(device, grid, &field->expression, field->may_be_complex, values, first, end, &fault))
+            return false;
+        if (fault < end)
+            return fail_not_finite(field, grid, fault, device->error);
+        slab *= clock_seconds() - began < SLAB_SECONDS ? 2 : 1;
+    }
+    return true;
+}
+
 void *field_on_device(const struct field *field, const struct grid *grid, struct device *device)
 {
     size_t bytes = (size_t)grid->size * (field->may_be_complex ? sizeof(struct complex128) : sizeof(double));
@@ -142,8 +171,5 @@ void *field_on_device(const struct field *field, const struct grid *grid, struct
         return device_copy_of(device, field->values, bytes);
 
     double *values = device->ops->allocate(device, bytes);
-    int64_t fault = 0;
-    if (!values || !device->ops->evaluate(device, grid, &field->expression, field->may_be_complex, values, &fault))
-        return NULL;
-    return fault == grid->size || fail_not_finite(field, grid, fault, device->error) ? values : NULL;
+    return values && evaluate_in_slabs(field, grid, device, values) ? values : NULL;
 }

@@ -27,3 +27,6 @@ struct complex128 field_at(const struct field *field, const struct grid *grid, i
 
 /* A checked field's values, in new memory on the device. NULL if one is not finite. */
 void *field_on_device(const struct field *field, const struct grid *grid, struct device *device);
+
+/* An estimate of how long that takes. */
+double field_seconds(const struct field *field, const struct grid *grid, struct machine machine);

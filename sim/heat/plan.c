@@ -92,11 +92,13 @@ static void estimate(struct job *job, struct heat_plan *plan)
     timeline->sample_work = 2 * timeline->step_work + 5e-5;
     timeline->snapshot_work = snapshot_bytes / 1e9 + 5e-5;
     job->estimate = (struct estimate){
-        .seconds = timeline_work(timeline),
+        .seconds = timeline_work(timeline) + field_seconds(&plan->initial, &plan->grid, job->machine) +
+                   field_seconds(&plan->source, &plan->grid, job->machine),
         .memory_bytes = 8 * arrays * size + sizeof(struct heat_account) * accounts + 4 * MIB,
         .result_bytes = (snapshot_bytes + 8) * (double)timeline->snapshot_times.count +
                         grid_coordinate_bytes(&plan->grid, timeline->stride) +
                         8 * (11 + (double)plan->probes.count) * (double)timeline->sample_times.count,
+        .checkpoint_bytes = 8 * size + sizeof(struct heat_account) * accounts,
         .size_pointer = "/grid/points",
     };
 }

@@ -77,6 +77,16 @@ static void check_momentum(struct job *job, const struct wave_plan *plan)
     }
 }
 
+static double seconds_for_fields(const struct wave_plan *plan, struct machine machine)
+{
+    const struct list *observables = &plan->output.observables;
+    double seconds = field_seconds(&plan->initial.field, &plan->grid, machine) +
+                     field_seconds(&plan->potential, &plan->grid, machine);
+    for (size_t i = 0; i < observables->count; i++)
+        seconds += field_seconds((struct field *)observables->items + i, &plan->grid, machine);
+    return seconds;
+}
+
 static void estimate(struct job *job, struct wave_plan *plan, double bytes_per_point)
 {
     struct timeline *timeline = &plan->timeline;
@@ -96,12 +106,13 @@ static void estimate(struct job *job, struct wave_plan *plan, double bytes_per_p
                               8 * (double)timeline->snapshot_times.count +
                               (timeline->stride > 1 ? grid_coordinate_bytes(&plan->grid, 1) : 0);
     job->estimate = (struct estimate){
-        .seconds = timeline_work(timeline) + 3e-8 * size,
+        .seconds = timeline_work(timeline) + 3e-8 * size + seconds_for_fields(plan, job->machine),
         /* psi, work, the back end's own array of that size, the potential, and each observable */
         .memory_bytes = size * (3 * 16 + 8 + 8 * observables) + plan->picture_bytes + 4 * MIB +
                         16 * (double)(plan->grid.points[0] + plan->grid.points[1] + plan->grid.points[2]),
         .result_bytes = thinned * (8 + bytes_per_point * (double)timeline->snapshot_times.count) + 16 * size +
                         coordinate_bytes + 8 * series * (double)timeline->sample_times.count,
+        .checkpoint_bytes = 16 * size,
         .size_pointer = "/grid/points",
     };
 }

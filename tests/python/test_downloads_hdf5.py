@@ -104,11 +104,11 @@ def files_in(directory):
     return [path for path in directory.rglob("*") if path.is_file()]
 
 
-def test_it_counts_towards_the_jobs_size_and_follows_a_change_of_name(daemon):
+def test_it_is_not_charged_to_the_owner_and_follows_a_change_of_name(daemon):
     number = daemon.run(heat_job(name="before"))
     bare = daemon.job(number)["stored_bytes"]
     first = daemon.get(results_of(number, ".h5"))
-    assert daemon.job(number)["stored_bytes"] == bare + len(first.body)
+    assert daemon.job(number)["stored_bytes"] == bare
 
     daemon.stop()
     daemon.start()
@@ -118,8 +118,8 @@ def test_it_counts_towards_the_jobs_size_and_follows_a_change_of_name(daemon):
     second = daemon.request("GET", results_of(number, ".h5"), headers={"If-None-Match": first.headers["ETag"]})
     with h5py.File(io.BytesIO(second.body)) as file:
         assert file.attrs["title"] == json.loads(file.attrs["spec"])["name"] == "after"
-    assert daemon.job(number)["stored_bytes"] == bare + len(second.body)
-    assert daemon.get("/v1/me").json()["stored_bytes"] == bare + len(second.body)
+    assert daemon.job(number)["stored_bytes"] == bare
+    assert daemon.get("/v1/me").json()["stored_bytes"] == bare
     assert len(files_in(daemon.data / f"jobs/{number}/cache")) == 1
 
 

@@ -60,6 +60,12 @@ def test_behind_a_tls_proxy_the_cookie_is_secure_and_tied_to_https(daemon, token
     assert status_with(daemon, cookie, "POST", "/v1/jobs", ROD, Origin=origin) == 201
 
 
+def test_a_cookie_from_another_address_leads_to_the_sign_in_and_not_to_a_blank_page(daemon, token):
+    cookie = sign_in(daemon, token)
+    assert status_with(daemon, cookie, path="/app/main.js", Origin=f"https://127.0.0.1:{daemon.port}") == 200
+    assert status_with(daemon, cookie, Host=f"localhost:{daemon.port}") == 401
+
+
 def test_only_a_token_from_the_daemons_own_page_signs_in(daemon, token):
     foreign = {"Authorization": f"Bearer {token}", "Origin": "http://elsewhere.example"}
     for status, headers in (403, foreign), (401, {"Authorization": "Bearer wrong"}), (401, {}):

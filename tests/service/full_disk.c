@@ -32,7 +32,7 @@ static int set_up_disk(void **state)
 {
     int status = set_up_directory(state);
     assert_int_equal(mkdir(scratch_path("data"), 0700), 0);
-    assert_int_equal(mount("tmpfs", scratch_path("data"), "tmpfs", 0, "size=64m,mode=0700"), 0);
+    assert_int_equal(mount("tmpfs", scratch_path("data"), "tmpfs", 0, "size=96m,mode=0700"), 0);
     return status;
 }
 
@@ -156,6 +156,31 @@ static void a_job_that_cannot_be_saved_does_not_give_way(void **state)
     assert_true(job_is(holder, "queued") && progress_of(holder) > 0);
 }
 
+static void a_pause_waits_until_the_job_can_be_saved_and_says_so(void **state)
+{
+    daemon_start_also("--threads", "1");
+    int id = submit(plate_job(1700, ""));
+    wait_until(progress_of(id) > 0);
+    fill_disk_to(18 * MIB);
+    expect_status(200, http("POST", job_path(id, "/pause")));
+    wait_until(strstr(get_body(job_path(id, ""))->data, "cannot be saved"));
+    assert_true(job_is(id, "running"));
+    assert_string_equal(string_of(get_job(id), "requested"), "pause");
+
+    make_room();
+    wait_until(job_is(id, "paused"));
+    assert_true(progress_of(id) > 0);
+    assert_json(member_of(get_job(id), "warnings"), "[]");
+}
+
+static void a_long_job_with_no_room_for_its_checkpoints_is_refused(void **state)
+{
+    daemon_start();
+    expect_problem(507, NULL, "checkpoints", http("POST", "/v1/jobs", .body = plate_job(2400, "")));
+    /* This one is over before its first. */
+    submit(tiny_job("'grid': {'points': [2400, 2400], 'max': 1e4}, 'output': {'snapshots': 1, 'stride': 100}"));
+}
+
 static void jobs_can_be_cancelled_and_deleted_with_no_byte_free(void **state)
 {
     daemon_start();
@@ -222,6 +247,8 @@ int main(void)
         TEST_WITH_DISK(a_running_job_waits_for_room_and_ends_with_the_same_bits),
         TEST_WITH_DISK(a_failed_checkpoint_keeps_the_old_one_and_the_job_running),
         TEST_WITH_DISK(a_job_that_cannot_be_saved_does_not_give_way),
+        TEST_WITH_DISK(a_pause_waits_until_the_job_can_be_saved_and_says_so),
+        TEST_WITH_DISK(a_long_job_with_no_room_for_its_checkpoints_is_refused),
         TEST_WITH_DISK(jobs_can_be_cancelled_and_deleted_with_no_byte_free),
         TEST_WITH_DISK(the_daemon_starts_with_no_byte_free),
         TEST_WITH_DISK(many_restarts_on_a_full_disk_leave_enough_to_delete_a_job),

@@ -177,7 +177,23 @@ static void one_short_job_goes_ahead_of_a_stream_of_them_whoever_has_had_more(vo
     assert_waits(DECIDE(device, next_of_stream, short_job(HOG, 6)));
     device.jobs[3].ran = 0.6;
     assert_stops(DECIDE(device, next_of_stream, short_job(HOG, 6)), 4);
-    assert_waits(DECIDE(device, short_job(HOG, 6)));
+    assert_stops(DECIDE(device, short_job(HOG, 6)), 4);
+}
+
+static void a_short_job_that_waits_does_not_keep_a_long_one_from_its_turn(void **state)
+{
+    struct contender slow_to_stop = short_job(HOG, 4);
+    slow_to_stop.is_stopping = true;
+    struct device_picture device =
+        BUSY(0, having_run(TURN, long_job(HOG, 1)), long_job(HOG, 2), long_job(HOG, 3), slow_to_stop);
+    assert_stops(DECIDE(device, short_job(THIRD, 5), long_job(NEWCOMER, 6)), 1);
+}
+
+static void a_short_job_proves_long_only_if_it_is_far_from_its_end(void **state)
+{
+    assert_false(policy_has_proved_long(1.5, 0));
+    assert_false(policy_has_proved_long(3, 0.7));
+    assert_true(policy_has_proved_long(3, 0.1));
 }
 
 static void a_few_short_jobs_never_stop_a_long_one(void **state)
@@ -229,6 +245,8 @@ int main(void)
         TEST(the_heaviest_users_last_job_gives_way_and_only_one),
         TEST(no_job_is_stopped_in_vain),
         TEST(one_short_job_goes_ahead_of_a_stream_of_them_whoever_has_had_more),
+        TEST(a_short_job_that_waits_does_not_keep_a_long_one_from_its_turn),
+        TEST(a_short_job_proves_long_only_if_it_is_far_from_its_end),
         TEST(a_few_short_jobs_never_stop_a_long_one),
         TEST(endless_short_jobs_wait_for_users_who_are_behind),
         TEST(a_suspect_goes_first_and_runs_alone),
