@@ -1,6 +1,6 @@
 # One suite, linked once with each back end.
 add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c
-    wave.c heat.c diffraction.c histogram.c)
+    fields.c wave.c heat.c diffraction.c histogram.c)
 target_link_libraries(device_tests PUBLIC checks)
 
 set(back_ends cpu)
