@@ -9,14 +9,13 @@ import argparse
 import os
 import signal
 import sys
-from pathlib import Path
 
 from loads import download, memory, response, status, submissions
 from loads.box import Setup
 from loads.report import print_heading
+from options import find_places, make_parser
 from service import BenchError
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
 CORES = 2
 
 PARTS = {
@@ -29,32 +28,14 @@ PARTS = {
 }
 
 
-def part_names(text: str) -> list[str]:
-    names = text.split(",")
-    for name in names:
-        if name not in PARTS:
-            raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(PARTS)}")
-    return names
-
-
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--bin", type=Path, default=BUILD / "release/bin", metavar="DIR", help="the programs [build/release/bin]")
-    add("--data", type=Path, metavar="DIR", help="where the temporary data directories go [the parent of --bin]")
-    add("--only", type=part_names, default=list(PARTS), metavar="NAME,...", help=", ".join(PARTS))
-    add("--device", choices=["gpu", "cpu"], default="gpu", help="where the jobs run [gpu]")
-    add("--quick", action="store_true", help="a smoke test: small sizes, and no targets")
+    parser = make_parser(__doc__, PARTS, "where the jobs run [gpu]")
+    parser.add_argument("--quick", action="store_true", help="a smoke test: small sizes, and no targets")
     return parser.parse_args()
 
 
 def run_parts(arguments: argparse.Namespace) -> None:
-    programs = arguments.bin.resolve()
-    if not (programs / "simqd").exists():
-        raise BenchError(f"There is no simqd in {programs}. Build it, or say where it is with --bin.")
-    # Not /tmp, which is often in memory, where a sync costs nothing.
-    parent = arguments.data or programs.parent
-    parent.mkdir(parents=True, exist_ok=True)
+    programs, parent = find_places(arguments)
     device = "gpu:0" if arguments.device == "gpu" else "cpu"
     setup = Setup(programs, parent.resolve(), device, arguments.quick, os.sched_getaffinity(0))
     cores = sorted(setup.all_cores)[:CORES]

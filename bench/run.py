@@ -15,10 +15,10 @@ from pathlib import Path
 
 import jobs
 import machine
+from options import find_places, make_parser
 from service import BenchError, Job, Service, check_answer, median_timing, start_service, wait_until
 from table import duration, print_heading, print_note, print_row, verdict
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
 MIB = 2**20
 RUNS = 3
 TINY_RUNS = 40
@@ -185,33 +185,10 @@ BENCHMARKS = {
 }
 
 
-def benchmark_names(text: str) -> list[str]:
-    names = text.split(",")
-    for name in names:
-        if name not in BENCHMARKS:
-            raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(BENCHMARKS)}")
-    return names
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--bin", type=Path, default=BUILD / "release/bin", metavar="DIR", help="the programs [build/release/bin]")
-    add("--data", type=Path, metavar="DIR", help="where the temporary data directory goes [the parent of --bin]")
-    add("--only", type=benchmark_names, default=list(BENCHMARKS), metavar="NAME,...", help=", ".join(BENCHMARKS))
-    add("--device", choices=["gpu", "cpu"], default="gpu", help="cpu is a smoke test: small sizes, no baselines")
-    return parser.parse_args()
-
-
 def run_benchmarks(arguments: argparse.Namespace) -> None:
-    programs = arguments.bin.resolve()
-    if not (programs / "simqd").exists():
-        raise BenchError(f"There is no simqd in {programs}. Build it, or say where it is with --bin.")
+    programs, parent = find_places(arguments)
     on_gpu = arguments.device == "gpu"
     baselines = machine.measure_baselines(programs) if on_gpu else None
-    # Not /tmp, which is often in memory, where a sync costs nothing.
-    parent = arguments.data or programs.parent
-    parent.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(prefix="simq-bench-", dir=parent) as directory,
         start_service(programs, Path(directory), "gpu:0" if on_gpu else "cpu") as service,
@@ -230,6 +207,6 @@ def run_benchmarks(arguments: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     try:
-        run_benchmarks(parse_arguments())
+        run_benchmarks(make_parser(__doc__, BENCHMARKS, "cpu is a smoke test: small sizes, no baselines").parse_args())
     except (BenchError, OSError) as failure:
         sys.exit(f"bench/run.py: {failure}")
