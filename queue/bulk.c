@@ -5,21 +5,45 @@
 
 enum { BATCH_JOBS = 200 };
 
-static bool find_batch(struct queue *queue, struct arena *arena, const struct job_filter *filter, struct ids *ids,
-                       struct error *error)
+struct batch {
+    const struct bulk_action *action;
+    const struct job_filter *filter;
+    int64_t found[BATCH_JOBS], acted_on[BATCH_JOBS];
+    size_t found_count, acted_count;
+};
+
+static bool find_batch(struct queue *queue, struct batch *batch, struct error *error)
 {
+    struct arena arena = {0};
     struct db *db = db_borrow(queue->readers);
-    const struct job_record *jobs = db_list_jobs(db, arena, filter, &ids->count, error);
+    const struct job_record *jobs = db_list_jobs(db, &arena, batch->filter, &batch->found_count, error);
     db_give_back(queue->readers, db);
-    int64_t *found = arena_alloc(arena, BATCH_JOBS * sizeof *found);
-    for (size_t i = 0; jobs && i < ids->count; i++)
-        found[i] = jobs[i].id;
-    ids->at = found;
-    return jobs != NULL;
+    bool ok = jobs != NULL;
+    for (size_t i = 0; ok && i < batch->found_count; i++)
+        batch->found[i] = jobs[i].id;
+    arena_release(&arena);
+    return ok;
 }
 
-bool queue_each_batch(struct queue *queue, struct job_filter filter,
-                      bool (*act)(struct queue *queue, struct batch *batch, struct error *error), int64_t *count,
+static bool act_on_batch(struct change *change, void *context)
+{
+    struct batch *batch = context;
+    batch->acted_count = 0;
+    for (size_t i = 0; i < batch->found_count; i++) {
+        struct job_record job;
+        bool exists = change_get(change, batch->found[i], &job);
+        if (!exists && change->error->kind != ERROR_NOT_FOUND)
+            return false;
+        if (!exists || !batch->action->applies(&job, batch->filter))
+            continue;
+        if (!batch->action->act(change, &job))
+            return false;
+        batch->acted_on[batch->acted_count++] = job.id;
+    }
+    return true;
+}
+
+bool queue_act_on_all(struct queue *queue, struct job_filter filter, const struct bulk_action *action, int64_t *count,
                       struct error *error)
 {
     int64_t most = filter.limit ? filter.limit : INT64_MAX;
@@ -27,17 +51,19 @@ bool queue_each_batch(struct queue *queue, struct job_filter filter,
     for (bool more = filter.states != 0; more && *count < most;) {
         if (descriptor_await(queue->closing, 0))
             return fail(error, ERROR_CLOSING, CLOSING_SENTENCE);
-        struct arena arena = {0};
-        struct batch batch = {.filter = &filter};
         filter.limit = LESSER(most - *count, BATCH_JOBS);
-        bool ok = find_batch(queue, &arena, &filter, &batch.ids, error) &&
-                  (batch.ids.count == 0 || act(queue, &batch, error));
-        more = ok && (int64_t)batch.ids.count == filter.limit;
-        filter.before = more ? batch.ids.at[batch.ids.count - 1] : 0;
-        arena_release(&arena);
-        if (!ok)
+        struct batch batch = {action, &filter};
+        if (!find_batch(queue, &batch, error))
             return false;
-        *count += batch.count;
+        if (batch.found_count == 0)
+            break;
+        if (!queue_change(queue, act_on_batch, &batch, error))
+            return false;
+        if (action->after_commit)
+            action->after_commit(queue, (struct ids){batch.acted_count, batch.acted_on});
+        *count += (int64_t)batch.acted_count;
+        more = (int64_t)batch.found_count == filter.limit;
+        filter.before = batch.found[batch.found_count - 1];
     }
     return true;
 }

@@ -42,7 +42,7 @@ bool change_save(struct change *change, const struct job_record *job)
     return true;
 }
 
-bool change_delete(struct change *change, const struct job_record *job)
+bool change_delete(struct change *change, struct job_record *job)
 {
     note(change, job, &(struct job_record){0});
     return db_delete_job(change->db, job->id, change->error);

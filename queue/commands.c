@@ -91,34 +91,16 @@ bool queue_command(struct queue *queue, int64_t id, enum job_command command, st
     return queue_change(queue, obey, &(struct command){id, command}, error);
 }
 
-static bool cancel_each(struct change *change, void *context)
+static bool can_be_cancelled(const struct job_record *job, const struct job_filter *filter)
 {
-    struct batch *batch = context;
-    batch->count = 0;
-    for (size_t i = 0; i < batch->ids.count; i++) {
-        struct job_record job;
-        bool exists = change_get(change, batch->ids.at[i], &job);
-        if (!exists && change->error->kind != ERROR_NOT_FOUND)
-            return false;
-        if (!exists || job_has_ended(job.state) || is_being_cancelled(&job))
-            continue;
-        if (!cancel(change, &job))
-            return false;
-        batch->count++;
-    }
-    return true;
-}
-
-static bool cancel_batch(struct queue *queue, struct batch *batch, struct error *error)
-{
-    return queue_change(queue, cancel_each, batch, error);
+    return !job_has_ended(job->state) && !is_being_cancelled(job);
 }
 
 /* The newest go first, so a job is cancelled before those that it runs after, and does not fail for want of them. */
 bool queue_cancel_all(struct queue *queue, struct job_filter filter, int64_t *count, struct error *error)
 {
     filter.states = (filter.states ? filter.states : ANY_STATE) & ~(unsigned)ENDED_STATES;
-    return queue_each_batch(queue, filter, cancel_batch, count, error);
+    return queue_act_on_all(queue, filter, &(struct bulk_action){can_be_cancelled, cancel}, count, error);
 }
 
 struct patch {

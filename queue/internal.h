@@ -126,7 +126,7 @@ bool change_try(struct queue *queue, change_maker *make, void *context, struct e
 bool change_get(struct change *change, int64_t id, struct job_record *job);
 bool change_add(struct change *change, struct job_record *job, const char *spec, struct ids after);
 bool change_save(struct change *change, const struct job_record *job);
-bool change_delete(struct change *change, const struct job_record *job);
+bool change_delete(struct change *change, struct job_record *job);
 
 /* states.c. The only way to change a job's state. It saves the whole record, and sees to the jobs that wait for it. */
 bool change_move(struct change *change, struct job_record *job, enum job_state to);
@@ -171,6 +171,7 @@ struct place place_of(const struct job_record *job);
 bool runner_serves(const struct runner *runner, const char *target);
 int runner_count_jobs(struct runner *runner);
 int queue_count_running(struct queue *queue);
+struct device_picture runner_picture(struct runner *runner);
 struct slot *runner_slot(struct runner *runner, int64_t id);
 struct slot *queue_find_slot(struct queue *queue, int64_t id);
 
@@ -178,6 +179,7 @@ struct slot *queue_find_slot(struct queue *queue, int64_t id);
 void slots_follow(struct queue *queue, const struct job_record *job);
 void slot_stop(const struct runner *runner, struct slot *slot, bool only_if_saved);
 double slot_run_seconds(const struct slot *slot);
+bool slot_is_out_of_time(const struct slot *slot);
 double slot_eta(const struct slot *slot);
 
 /* scheduler.c. The thread wants no lock. */
@@ -206,15 +208,15 @@ void queue_announce(struct queue *queue, struct job_event *event);
 bool removal_finish(struct queue *queue, struct error *error);
 void removal_clean_up(struct queue *queue);
 
-/* bulk.c. Calls `act` with each batch of the jobs that match, newest first. */
-struct batch {
-    const struct job_filter *filter;
-    struct ids ids;
-    int64_t count; /* of those that were acted on */
+/* bulk.c. Acts on the jobs that match a filter, newest first, and counts those that it acted on. */
+struct bulk_action {
+    /* Asked within the change, since a job may have moved on after the search. */
+    bool (*applies)(const struct job_record *job, const struct job_filter *filter);
+    bool (*act)(struct change *change, struct job_record *job);
+    void (*after_commit)(struct queue *queue, struct ids acted_on); /* may be NULL */
 };
 
-bool queue_each_batch(struct queue *queue, struct job_filter filter,
-                      bool (*act)(struct queue *queue, struct batch *batch, struct error *error), int64_t *count,
+bool queue_act_on_all(struct queue *queue, struct job_filter filter, const struct bulk_action *action, int64_t *count,
                       struct error *error);
 
 /* intake.c. Checks that each job in "after" exists and can still be done, and keeps those that are not yet. */

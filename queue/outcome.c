@@ -158,7 +158,7 @@ static const char *reason_for_stop(const struct queue *queue, const struct slot 
 {
     if (slot->is_pausing || slot->is_being_cancelled)
         return "That was asked for.";
-    if (slot->time_limit > 0 && slot_run_seconds(slot) >= slot->time_limit)
+    if (slot_is_out_of_time(slot))
         return "Its time limit was reached.";
     if (queue->quiet || queue->draining)
         return queue->quiet ? "simqd is stopping." : "The box is being drained.";

@@ -105,7 +105,13 @@ static int count_long(const struct device_picture *device)
     return count;
 }
 
-static bool has_room(const struct device_picture *device, const struct ticket *job)
+bool policy_could_hold(const struct device_picture *device, const struct ticket *job)
+{
+    return (job->device == ANY_DEVICE || job->device == device->index) &&
+           job->memory <= policy_most_memory(device->memory, device->slots, job->is_short);
+}
+
+bool policy_has_room(const struct device_picture *device, const struct ticket *job)
 {
     int64_t memory = job->memory;
     for (const struct contender *other = device->jobs; other < device->jobs + device->running; other++) {
@@ -157,7 +163,7 @@ static bool can_make_room(const struct picture *picture, struct device_picture d
     for (int i = device.running - 1; i >= 0; i--)
         if (device.jobs[i].is_stopping)
             device.jobs[i] = device.jobs[--device.running];
-    for (*victim = 0; !has_room(&device, &head->ticket);) {
+    for (*victim = 0; !policy_has_room(&device, &head->ticket);) {
         struct contender *first = NULL;
         for (struct contender *job = device.jobs; job < device.jobs + device.running; job++)
             if (may_stop(picture, head, job) && (!first || gives_way_before(job, first)))
@@ -184,10 +190,9 @@ static struct offer offer_of(const struct picture *picture, const struct device_
 {
     struct offer offer = {NO_USE, device};
     const struct ticket *job = &head->ticket;
-    if ((job->device != ANY_DEVICE && job->device != device->index) ||
-        job->memory > policy_most_memory(device->memory, device->slots, job->is_short))
+    if (!policy_could_hold(device, job))
         return offer;
-    if (has_room(device, job))
+    if (policy_has_room(device, job))
         offer.room = ROOM_NOW;
     else if (can_make_room(picture, *device, head, &offer.victim))
         offer.room = offer.victim ? ROOM_IF_STOPPED : ROOM_SOON;

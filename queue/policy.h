@@ -67,6 +67,10 @@ struct decision {
 
 struct decision policy_decide(const struct picture *picture);
 
+/* Whether a job could run on a device if that were idle, and whether it can beside the jobs that are there. */
+bool policy_could_hold(const struct device_picture *device, const struct ticket *job);
+bool policy_has_room(const struct device_picture *device, const struct ticket *job);
+
 bool policy_is_short(double seconds, double memory);
 
 /* For a short job that has had to give way. From then on it waits like a long one. */

@@ -65,11 +65,6 @@ bool queue_delete(struct queue *queue, int64_t id, struct error *error)
     return true;
 }
 
-struct deletion {
-    struct batch *batch;
-    int64_t *deleted;
-};
-
 /* Since the search, a job may have been resumed, or marked to be kept. */
 static bool may_go(const struct job_record *job, const struct job_filter *filter)
 {
@@ -77,40 +72,11 @@ static bool may_go(const struct job_record *job, const struct job_filter *filter
            (!filter->unkept_ended_by || (!job->keep && job->finished <= filter->unkept_ended_by));
 }
 
-static bool delete_each(struct change *change, void *context)
-{
-    const struct deletion *deletion = context;
-    struct batch *batch = deletion->batch;
-    batch->count = 0;
-    for (size_t i = 0; i < batch->ids.count; i++) {
-        struct job_record job;
-        bool exists = change_get(change, batch->ids.at[i], &job);
-        if (!exists && change->error->kind != ERROR_NOT_FOUND)
-            return false;
-        if (!exists || !may_go(&job, batch->filter))
-            continue;
-        if (!change_delete(change, &job))
-            return false;
-        deletion->deleted[batch->count++] = job.id;
-    }
-    return true;
-}
-
-static bool delete_batch(struct queue *queue, struct batch *batch, struct error *error)
-{
-    struct arena arena = {0};
-    struct deletion deletion = {batch, arena_alloc(&arena, batch->ids.count * sizeof(int64_t))};
-    bool ok = queue_change(queue, delete_each, &deletion, error);
-    if (ok)
-        remove_directories(queue, (struct ids){(size_t)batch->count, deletion.deleted});
-    arena_release(&arena);
-    return ok;
-}
-
 bool queue_delete_all(struct queue *queue, struct job_filter filter, int64_t *count, struct error *error)
 {
     filter.states = (filter.states ? filter.states : ANY_STATE) & ENDED_STATES;
-    return queue_each_batch(queue, filter, delete_batch, count, error);
+    return queue_act_on_all(queue, filter, &(struct bulk_action){may_go, change_delete, remove_directories}, count,
+                            error);
 }
 
 void removal_clean_up(struct queue *queue)

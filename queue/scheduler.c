@@ -32,8 +32,7 @@ static void stop_what_must(struct queue *queue, struct runner *runner)
 {
     double patience = queue->quiet ? SILENCE_WHEN_CLOSING_SECONDS : queue->settings.hang_seconds;
     FOR_EACH_BUSY_SLOT (slot, runner) {
-        if (slot->is_being_cancelled || queue->quiet ||
-            (slot->time_limit > 0 && slot_run_seconds(slot) >= slot->time_limit))
+        if (slot->is_being_cancelled || queue->quiet || slot_is_out_of_time(slot))
             slot_stop(runner, slot, false);
         /* Neither of these is worth losing work for. */
         if ((slot->is_pausing || queue->draining) && clock_seconds() - slot->unsaved_since >= SAVE_AGAIN_SECONDS)
@@ -43,22 +42,11 @@ static void stop_what_must(struct queue *queue, struct runner *runner)
     }
 }
 
-static struct device_picture draw_device(struct runner *runner)
-{
-    struct device_picture device = {runner->index, runner->slot_count, runner->available};
-    FOR_EACH_BUSY_SLOT (slot, runner)
-        device.jobs[device.running++] =
-            (struct contender){slot->ticket, slot->account->shares[runner->kind], clock_seconds() - slot->turn_began,
-                               slot->stop != STOP_NOT_SENT};
-    return device;
-}
-
 static bool fits_some_device(const struct picture *picture, const struct ticket *job)
 {
     for (const struct device_picture *device = picture->devices; device < picture->devices + picture->device_count;
          device++)
-        if ((job->device == ANY_DEVICE || job->device == device->index) &&
-            job->memory <= policy_most_memory(device->memory, device->slots, job->is_short))
+        if (policy_could_hold(device, job))
             return true;
     return false;
 }
@@ -91,7 +79,7 @@ static struct decision decide(struct queue *queue, enum device_kind kind, struct
                                            queue->settings.turn_seconds > 0 ? queue->settings.turn_seconds : HUGE_VAL};
     FOR_EACH_RUNNER (runner, queue)
         if (runner->kind == kind && runner->state == RUNNER_READY)
-            devices[picture.device_count++] = draw_device(runner);
+            devices[picture.device_count++] = runner_picture(runner);
 
     struct buffer *heads = buffer_new(&arena, BUFFER_NO_CEILING);
     for (const struct account *account = queue->accounts; account; account = account->next)

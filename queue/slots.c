@@ -31,6 +31,16 @@ int queue_count_running(struct queue *queue)
     return count;
 }
 
+struct device_picture runner_picture(struct runner *runner)
+{
+    struct device_picture device = {runner->index, runner->slot_count, runner->available};
+    FOR_EACH_BUSY_SLOT (slot, runner)
+        device.jobs[device.running++] =
+            (struct contender){slot->ticket, slot->account->shares[runner->kind], clock_seconds() - slot->turn_began,
+                               slot->stop != STOP_NOT_SENT};
+    return device;
+}
+
 struct slot *runner_slot(struct runner *runner, int64_t id)
 {
     for (int i = 0; i < runner->slot_count; i++)
@@ -115,6 +125,11 @@ void slot_stop(const struct runner *runner, struct slot *slot, bool only_if_save
 double slot_run_seconds(const struct slot *slot)
 {
     return slot->earlier_seconds + (clock_seconds() - slot->began);
+}
+
+bool slot_is_out_of_time(const struct slot *slot)
+{
+    return slot->time_limit > 0 && slot_run_seconds(slot) >= slot->time_limit;
 }
 
 double slot_eta(const struct slot *slot)

@@ -19,19 +19,14 @@ struct prospects {
 
 static void look_for_room(struct runner *runner, const struct job_record *job, struct prospects *seen)
 {
-    int long_jobs = 0;
-    int64_t memory = job->memory;
-    FOR_EACH_BUSY_SLOT (slot, runner) {
-        if (slot->ticket.is_suspect)
-            return;
-        long_jobs += !slot->ticket.is_short;
-        memory += job->is_short || !slot->ticket.is_short ? slot->ticket.memory : 0;
-    }
-    if (!runner_slot(runner, 0) || (!job->is_short && long_jobs >= runner->slot_count - 1))
-        return;
-    seen->has_slot = true;
-    seen->has_room |= runner->state != RUNNER_READY ||
-                      memory <= policy_most_memory(runner->available, runner->slot_count, job->is_short);
+    struct device_picture device = runner_picture(runner);
+    struct ticket ticket = ticket_of(job);
+    bool has_room = policy_has_room(&device, &ticket);
+    device.memory = INT64_MAX;
+    bool has_slot = policy_has_room(&device, &ticket);
+    seen->has_slot |= has_slot;
+    /* A worker that is starting has not said yet how much memory is free. */
+    seen->has_room |= runner->state == RUNNER_READY ? has_room : has_slot;
 }
 
 static struct prospects prospects_of(struct queue *queue, const struct job_record *job)
