@@ -29,6 +29,9 @@ struct job {
     bool shared, keep;
     void *plan; /* the type's own struct */
 
+    /* A point of a sweep is a job of its own. A job with no sweep is point 0 of 1. */
+    int64_t point, point_count;
+
     struct machine machine;
     const char *directory; /* NULL for a job with no files that has not started */
     uint32_t fingerprint;  /* of the keys in its spec.json that bear on the results */
@@ -38,6 +41,16 @@ struct job {
 
 struct checkpoint;
 struct run;
+
+/* For a type that can run many points of a sweep at once. All the jobs are planned. */
+struct batching {
+    /* How many points like this one a batch may have. */
+    int64_t (*most)(const struct job *job);
+    /* Whether `other` can join a batch that begins with `first`. */
+    bool (*suits)(const struct job *first, const struct job *other);
+    /* Of a whole batch of so many. */
+    struct estimate (*estimate)(const struct job *first, int64_t count);
+};
 
 struct job_type {
     const char *name;
@@ -65,6 +78,8 @@ struct job_type {
 
     /* Stores the remaining arrays, the summary and the warnings. */
     bool (*finish)(struct run *run);
+
+    const struct batching *batching; /* NULL if it takes one point at a time */
 };
 
 extern const struct job_type *const job_types[]; /* ends with NULL */

@@ -50,6 +50,9 @@ bool run_save(struct run *run, struct error *error)
 static bool start_type(struct run *run, bool resumes)
 {
     run->results = results_open(run->arena, run->job->directory, resumes, run->error);
+    run->points = arena_alloc(run->arena, sizeof *run->points);
+    *run->points = (struct point){run->job, run->results, run->summary, run->error};
+    run->point_count = 1;
     return run->results && run->job->type->start(run) && results_ok(run->results);
 }
 
@@ -72,7 +75,7 @@ static bool resume(struct run *run, struct checkpoint *checkpoint, const cJSON *
     if (!start_type(run, true) || !results_restore(run->results, json_get(outline, "arrays")) ||
         !run->job->type->keep(run, checkpoint) || !checkpoint_ok(checkpoint))
         return false;
-    run->summary = json_get(outline, "summary");
+    run->summary = run->points->summary = json_get(outline, "summary");
     run->job->warnings = json_get(outline, "warnings");
     run->work_done = json_get_number(outline, "progress", 0) * run->work_total;
     const char *before = json_get_string(outline, "platform", "");

@@ -5,6 +5,15 @@
 #include "sim/job.h"
 #include "sim/results.h"
 
+/* One point of a batch. */
+struct point {
+    struct job *job;
+    struct results *results;
+    cJSON *summary;
+    struct error *error;
+    bool failed; /* The type sets this, with the cause in `error`, and then stores no more for it. */
+};
+
 struct run {
     struct job *job;
     struct arena *arena;
@@ -14,6 +23,12 @@ struct run {
     const char *platform; /* all but the job that its bits depend on */
     struct results *results;
     cJSON *summary;
+
+    /* A type with `batching` goes by these, and stores only the coordinates, once, in `results` above. It returns
+     * false if the device fails, or if every point has failed. A job with no sweep is a batch of one. */
+    struct point *points;
+    int64_t point_count;
+
     void *state; /* the type's own */
 
     /* Work is counted in estimated seconds, so that unlike parts of a job add up. The loop learns the true rate. */

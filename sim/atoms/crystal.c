@@ -153,7 +153,7 @@ bool crystal_cut(const struct crystal *crystal, const struct shape *shape,
             struct position position = place_site(crystal, cell, site);
             if (!shape_holds(shape, position.at))
                 continue;
-            double keep = shape->where.length ? expression_at(&shape->where, position.at).re : 1;
+            double keep = shape->where.length ? expression_at(&shape->where, position.at, 0).re : 1;
             if (isnan(keep))
                 return fail(error, ERROR_INVALID,
                             "\"where\" has no value at (%g, %g, %g). Look for 0/0, or a root or "

@@ -13,6 +13,16 @@ enum precedence { OR = 1, AND, EQUALITY, COMPARISON, SUM, PRODUCT, PREFIX, POWER
 
 static const char *const variable_names[VARIABLES] = {"x", "y", "z", "r", "t", "T"};
 
+static const struct {
+    unsigned variables;
+    const char *advice;
+} scopes[] = {
+    [EXPRESSION_OF_CONSTANTS] = {0},
+    [EXPRESSION_OF_TIME] = {USES_TIME, "t and constants"},
+    [EXPRESSION_OF_POSITION] = {USES_POSITION, "x, y, z, r and constants"},
+    [EXPRESSION_OF_POSITION_AND_TIME] = {USES_POSITION | USES_TIME, "x, y, z, r, t and constants"},
+};
+
 struct symbol {
     const char *text;
     enum operation operation;
@@ -182,9 +192,9 @@ static bool parse_variable(struct parser *parser, enum variable variable, const 
     if (parser->scope == EXPRESSION_OF_CONSTANTS)
         return fail_parse(parser, at, "this is one number, so it cannot depend on %s. Use constants only.",
                           variable_names[variable]);
-    if (variable > VARIABLE_R)
-        return fail_parse(parser, at, "this cannot depend on %s. Use x, y, z, r and constants.",
-                          variable_names[variable]);
+    if (!(scopes[parser->scope].variables & 1U << variable))
+        return fail_parse(parser, at, "this cannot depend on %s. Use %s.", variable_names[variable],
+                          scopes[parser->scope].advice);
     parser->variables |= 1U << variable;
     return push(parser, (struct instruction){.operation = OP_VARIABLE, .variable = variable}, false);
 }
@@ -199,7 +209,8 @@ static bool fail_unknown_name(struct parser *parser, const char *name, const cha
                           suggestion_text(parser->arena, &suggestion, "functions"));
     }
     suggestion_offer(&suggestion, "pi");
-    for (int variable = 0; variable <= VARIABLE_R && parser->scope == EXPRESSION_OF_POSITION; variable++)
+    for (int variable = 0; variable < VARIABLES; variable++)
+        if (scopes[parser->scope].variables & 1U << variable)
         suggestion_offer(&suggestion, variable_names[variable]);
     for (size_t i = 0; i < parser->constants->count; i++)
         suggestion_offer(&suggestion, parser->constants->names[i]);

@@ -6,6 +6,8 @@
 
 enum variable { VARIABLE_X, VARIABLE_Y, VARIABLE_Z, VARIABLE_R, VARIABLE_TIME, VARIABLE_TEMPERATURE, VARIABLES };
 
+enum { USES_POSITION = (1 << VARIABLE_TIME) - 1, USES_TIME = 1 << VARIABLE_TIME };
+
 enum operation {
     OP_NUMBER,
     OP_VARIABLE,
@@ -161,8 +163,8 @@ POINTWISE struct complex128 apply_instruction(const struct instruction *instruct
     return complex_of(apply_real(operation, operands[0].re, last.re), 0);
 }
 
-/* The value at a point in space. */
-POINTWISE struct complex128 expression_at(const struct expression *expression, const double point[3])
+/* The value at a point in space and time. */
+POINTWISE struct complex128 expression_at(const struct expression *expression, const double point[3], double time)
 {
     double r_squared = 0;
     for (int axis = 0; axis < 3; axis++)
@@ -180,6 +182,8 @@ POINTWISE struct complex128 expression_at(const struct expression *expression, c
             stack[depth] = apply_instruction(instruction, &stack[depth]);
         else if (instruction->variable == VARIABLE_R)
             stack[depth] = complex_of(sqrt(r_squared), 0);
+        else if (instruction->variable == VARIABLE_TIME)
+            stack[depth] = complex_of(time, 0);
         else
             stack[depth] = complex_of(point[instruction->variable], 0);
         depth++;

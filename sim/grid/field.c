@@ -1,16 +1,11 @@
 #include "sim/grid/field.h"
 
-#include "base/clock.h"
 #include "sim/grid/grid.h"
 
 #include <inttypes.h>
 
 /* Keeps a submission within a few milliseconds. The run looks at every point. */
 enum { MOST_CHECKED_POINTS = 16384, MOST_CHECKED_INSTRUCTIONS = 500000 };
-
-/* A field is worked out in slabs, which grow until one takes this long. */
-enum { FIRST_SLAB_INSTRUCTIONS = 1 << 20 };
-#define SLAB_SECONDS 0.025
 
 static bool read_any_field(struct reader *reader, cJSON *value, struct field *field)
 {
@@ -21,9 +16,10 @@ static bool read_any_field(struct reader *reader, cJSON *value, struct field *fi
         field->list = value;
     else if (!cJSON_IsString(value))
         return key_fail_kind(reader, value, "a number, an expression, or a nested list with the grid's shape");
-    else if (!key_read_expression(reader, value, EXPRESSION_OF_POSITION, &field->expression))
+    else if (!key_read_expression(reader, value, field->may_move ? EXPRESSION_OF_POSITION_AND_TIME : EXPRESSION_OF_POSITION, &field->expression))
         return false;
-    if (field->expression.is_complex && !field->may_be_complex)
+    field->is_complex = field->list ? field->may_be_complex : field->expression.is_complex;
+    if (field->is_complex && !field->may_be_complex)
         return key_fail(reader, "This is complex, because it uses i, but it must be real.");
     return true;
 }
@@ -39,6 +35,13 @@ static bool read_complex_field(struct reader *reader, const struct key *key, cJS
     return read_any_field(reader, value, target);
 }
 
+static bool read_moving_field(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    ((struct field *)target)->may_move = true;
+    return read_complex_field(reader, key, value, target);
+}
+
+const struct key_kind KEY_MOVING_FIELD = {"a complex field, which may use t", read_moving_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
 const struct key_kind KEY_FIELD = {"a field", read_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
 const struct key_kind KEY_COMPLEX_FIELD = {"a complex field", read_complex_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
 
@@ -81,7 +84,7 @@ static bool add_list(const struct list_walk *walk, const cJSON *list, int axis)
     return true;
 }
 
-static bool fail_not_finite(const struct field *field, const struct grid *grid, int64_t index, struct error *error)
+bool field_fail_not_finite(const struct field *field, const struct grid *grid, int64_t index, struct error *error)
 {
     double point[3];
     grid_point(grid, index, point);
@@ -94,10 +97,10 @@ static bool fail_not_finite(const struct field *field, const struct grid *grid, 
                    field->pointer + 1, error->detail);
 }
 
-bool field_check(struct field *field, const struct grid *grid, struct arena *arena, struct error *error)
+bool field_check(struct field *field, const struct grid *grid, struct job *job, struct error *error)
 {
     if (field->list) {
-        struct list_walk walk = {field, grid, buffer_new(arena, BUFFER_NO_CEILING), error};
+        struct list_walk walk = {field, grid, buffer_new(job->arena, BUFFER_NO_CEILING), error};
         bool ok = add_list(&walk, field->list, 0);
         field->values = (const void *)walk.values->data;
         return ok;
@@ -117,7 +120,7 @@ bool field_check(struct field *field, const struct grid *grid, struct arena *are
         grid_unravel_thinned(grid, stride, i, j);
         struct complex128 value = field_at(field, grid, ravel(grid->points, j));
         if (!isfinite(value.re) || !isfinite(value.im))
-            return fail_not_finite(field, grid, ravel(grid->points, j), error);
+            return field_fail_not_finite(field, grid, ravel(grid->points, j), error);
     }
     return true;
 }
@@ -132,44 +135,11 @@ bool field_is_uniform(const struct field *field, double *value)
 
 struct complex128 field_at(const struct field *field, const struct grid *grid, int64_t index)
 {
-    if (field->list && field->may_be_complex)
+    if (field->values && field->is_complex)
         return complex_of(field->values[2 * index], field->values[2 * index + 1]);
-    if (field->list)
+    if (field->values)
         return complex_of(field->values[index], 0);
     double point[3];
     grid_point(grid, index, point);
-    return expression_at(&field->expression, point);
-}
-
-double field_seconds(const struct field *field, const struct grid *grid, struct machine machine)
-{
-    double instructions = (double)grid->size * (field->list ? 1 : field->expression.length);
-    return instructions * (machine.is_gpu ? 2e-11 : 1e-8 / machine.threads);
-}
-
-static bool evaluate_in_slabs(const struct field *field, const struct grid *grid, struct device *device, double *values)
-{
-    int64_t slab = 1 + FIRST_SLAB_INSTRUCTIONS / field->expression.length;
-    for (int64_t first = 0, end = 0, fault = 0; first < grid->size; first = end) {
-        if (device->goes_on && !device->goes_on(device->context))
-            return fail(device->error, ERROR_CLOSING, "It was stopped while it was being set up.");
-        double began = clock_seconds();
-        end = LESSER(first + slab, grid->size);
-        if (!device->ops->evaluate(device, grid, &field->expression, field->may_be_complex, values, first, end, &fault))
-            return false;
-        if (fault < end)
-            return fail_not_finite(field, grid, fault, device->error);
-        slab *= clock_seconds() - began < SLAB_SECONDS ? 2 : 1;
-    }
-    return true;
-}
-
-void *field_on_device(const struct field *field, const struct grid *grid, struct device *device)
-{
-    size_t bytes = (size_t)grid->size * (field->may_be_complex ? sizeof(struct complex128) : sizeof(double));
-    if (field->list)
-        return device_copy_of(device, field->values, bytes);
-
-    double *values = device->ops->allocate(device, bytes);
-    return values && evaluate_in_slabs(field, grid, device, values) ? values : NULL;
+    return expression_at(&field->expression, point, field->time);
 }

@@ -78,7 +78,7 @@ POINTWISE bool grid_evaluate(const struct grid *grid, const struct expression *e
 {
     double point[3];
     grid_point(grid, index, point);
-    struct complex128 value = expression_at(expression, point);
+    struct complex128 value = expression_at(expression, point, 0);
     if (is_complex)
         ((struct complex128 *)values)[index] = value;
     else

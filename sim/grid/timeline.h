@@ -12,7 +12,8 @@ struct schedule {
 
 /* The keys of "time" and "output". A type's own tables go on in time_keys and output_keys. */
 struct time_span {
-    double start, end;
+    struct optional_number given_start;
+    double start, end; /* timeline_settle_start() sets the first */
     double step; /* 0 for the job to choose */
 };
 
@@ -42,6 +43,9 @@ struct timeline {
     /* Estimated seconds for each, which the type sets. */
     double step_work, sample_work, snapshot_work;
 };
+
+/* A run starts where it is told to, or where the job that gave it its `initial` ended, or else at 0. */
+void timeline_settle_start(struct time_span *time, struct job *job, struct optional_number end_of_job);
 
 /* Lays out the stops, with steps no longer than `time.step`. What `output` leaves open is chosen so that snapshots of
  * `bytes_per_point` stay modest, and is written into the job's spec. */

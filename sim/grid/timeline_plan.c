@@ -27,7 +27,7 @@ static const struct key_kind KEY_SCHEDULE = {"a count, or a range of times", rea
                                              FORM_WHOLE | FORM_EXPRESSION | FORMS_OF_A_RANGE, .members = range_keys};
 
 const struct key time_keys[] = {
-    {"start", &KEY_NUMBER, offsetof(struct time_span, start), .fallback = "0", .help = "When the run starts."},
+    {"start", &KEY_OPTIONAL_NUMBER, offsetof(struct time_span, given_start), .help = "When the run starts. 0, or the end of the job that `initial` comes from."},
     {"end", &KEY_NUMBER, offsetof(struct time_span, end), .required = true, .help = "When the run stops."},
     {0},
 };
@@ -128,6 +128,13 @@ static void merge_stops(struct timeline *timeline, struct arena *arena, struct t
             stop_at(timeline, time, samples->values[j++])->sample = true;
     }
     stop_at(timeline, time, time.end);
+}
+
+void timeline_settle_start(struct time_span *time, struct job *job, struct optional_number end_of_job)
+{
+    time->start = time->given_start.given ? time->given_start.value : end_of_job.value;
+    if (!time->given_start.given)
+        json_set_number(json_get(job->spec, "time"), "start", time->start);
 }
 
 bool timeline_plan(struct timeline *timeline, struct job *job, const struct grid *grid, struct time_span time,

@@ -1,7 +1,7 @@
 /* The heat job: what its files share. */
 #pragma once
 
-#include "sim/grid/field.h"
+#include "sim/grid/field_device.h"
 #include "sim/grid/timeline.h"
 #include "sim/heat/ops.h"
 

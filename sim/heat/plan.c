@@ -107,8 +107,10 @@ bool heat_plan(struct job *job, struct error *error)
 {
     struct heat_plan *plan = job->plan;
     plan->grid.offset = 0.5;
-    if (!field_check(&plan->initial, &plan->grid, job->arena, error) ||
-        !field_check(&plan->source, &plan->grid, job->arena, error) || !complete_boundaries(plan, job->arena, error) ||
+    if (!field_check(&plan->initial, &plan->grid, job, error))
+        return false;
+    timeline_settle_start(&plan->time, job, plan->initial.end_of_job);
+    if (!field_check(&plan->source, &plan->grid, job, error) || !complete_boundaries(plan, job->arena, error) ||
         !probes_check(plan, job->arena, error) || !choose_step(plan, error) ||
         !timeline_plan(&plan->timeline, job, &plan->grid, plan->time, plan->output, sizeof(double), error))
         return false;

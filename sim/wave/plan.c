@@ -25,10 +25,10 @@ static bool expand_gaussian(struct wave_plan *plan, struct arena *arena, struct 
                             EXPRESSION_OF_POSITION, error);
 }
 
-static bool check_initial(struct wave_plan *plan, struct arena *arena, struct error *error)
+static bool check_initial(struct wave_plan *plan, struct job *job, struct error *error)
 {
-    if ((plan->initial.gaussian && !expand_gaussian(plan, arena, error)) ||
-        !field_check(&plan->initial.field, &plan->grid, arena, error))
+    if ((plan->initial.gaussian && !expand_gaussian(plan, job->arena, error)) ||
+        !field_check(&plan->initial.field, &plan->grid, job, error))
         return false;
     if (plan->grid.size > SMALL_GRID)
         return true;
@@ -39,13 +39,13 @@ static bool check_initial(struct wave_plan *plan, struct arena *arena, struct er
                    "The initial state is zero at every point of the grid. Check its place and width.");
 }
 
-static bool check_fields(struct wave_plan *plan, struct arena *arena, struct error *error)
+static bool check_fields(struct wave_plan *plan, struct job *job, struct error *error)
 {
     struct field *observables = plan->output.observables.items;
     for (size_t i = 0; i < plan->output.observables.count; i++)
-        if (!field_check(&observables[i], &plan->grid, arena, error))
+        if (!field_check(&observables[i], &plan->grid, job, error))
             return false;
-    return field_check(&plan->potential, &plan->grid, arena, error) && check_initial(plan, arena, error);
+    return field_check(&plan->potential, &plan->grid, job, error) && check_initial(plan, job, error);
 }
 
 /* Beyond this limit a mode turns by π in one step, and the interaction then drives it at resonance. */
@@ -127,8 +127,10 @@ bool wave_plan(struct job *job, struct error *error)
     for (enum wave_field field = 0; field < WAVE_FIELDS; field++)
         bytes_per_point += plan->stores[field] * (field == WAVE_WAVEFUNCTION ? 16 : 8);
 
-    if (!check_fields(plan, job->arena, error) ||
-        !timeline_plan(&plan->timeline, job, &plan->grid, plan->time, plan->output.common, bytes_per_point, error))
+    if (!check_fields(plan, job, error))
+        return false;
+    timeline_settle_start(&plan->time, job, plan->initial.field.end_of_job);
+    if (!timeline_plan(&plan->timeline, job, &plan->grid, plan->time, plan->output.common, bytes_per_point, error))
         return false;
     check_step(job, plan);
     check_momentum(job, plan);

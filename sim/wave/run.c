@@ -60,7 +60,9 @@ static bool make_system(struct wave_system *system, const struct wave_plan *plan
         if (!system->drift_factors[axis])
             return false;
     }
-    system->psi = field_on_device(&plan->initial.field, grid, device);
+    struct field initial = plan->initial.field;
+    initial.is_complex = true;
+    system->psi = field_on_device(&initial, grid, device);
     system->potential = system->psi ? field_on_device(&plan->potential, grid, device) : NULL;
     system->work = system->potential ? device->ops->allocate(device, (size_t)grid->size * sizeof *system->work) : NULL;
     return system->work != NULL;

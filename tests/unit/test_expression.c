@@ -18,7 +18,7 @@ static double complex value_at(const char *text, double x, double y)
 {
     struct expression expression;
     assert_ok(parses(&expression, text, &no_constants));
-    struct complex128 value = expression_at(&expression, (double[]){x, y, 6});
+    struct complex128 value = expression_at(&expression, (double[]){x, y, 6}, 0);
     return value.re + I * value.im;
 }
 
@@ -178,7 +178,7 @@ static void a_constant_hides_a_function(void **state)
 {
     struct expression expression;
     assert_ok(parses(&expression, "V0 + erf", &some_constants));
-    assert_near(expression_at(&expression, (double[3]){0}).re, 57, 0);
+    assert_near(expression_at(&expression, (double[3]){0}, 0).re, 57, 0);
     assert_int_equal(expression.variables, 0);
 }
 
@@ -257,7 +257,7 @@ static void any_jumble_of_tokens_is_parsed_or_refused(void **state)
             buffer_add_text(text, tokens[(size_t)random_between(0, 1e9) % COUNT_OF(tokens)]);
         struct expression expression;
         if (parses(&expression, text->data, &no_constants))
-            assert_that(expression.is_complex || expression_at(&expression, (double[]){1, 2, 3}).im == 0);
+            assert_that(expression.is_complex || expression_at(&expression, (double[]){1, 2, 3}, 0).im == 0);
         else
             assert_contains(last_error.detail, "at position");
         arena_release(&scratch);
