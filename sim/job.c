@@ -84,7 +84,8 @@ const struct key job_keys[] = {
 
 bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error)
 {
-    *job = (struct job){.arena = arena, .spec = spec, .point_count = 1, .warnings = json_own(arena, cJSON_CreateArray())};
+    *job =
+        (struct job){.arena = arena, .spec = spec, .point_count = 1, .warnings = json_own(arena, cJSON_CreateArray())};
     struct reader reader = {.arena = arena, .error = error, .pointer = buffer_new(arena, BUFFER_NO_CEILING)};
     if (!cJSON_IsObject(spec))
         return key_fail_kind(&reader, spec, "one job: an object, such as {\"type\": \"heat\", ...}");

@@ -211,7 +211,7 @@ static bool fail_unknown_name(struct parser *parser, const char *name, const cha
     suggestion_offer(&suggestion, "pi");
     for (int variable = 0; variable < VARIABLES; variable++)
         if (scopes[parser->scope].variables & 1U << variable)
-        suggestion_offer(&suggestion, variable_names[variable]);
+            suggestion_offer(&suggestion, variable_names[variable]);
     for (size_t i = 0; i < parser->constants->count; i++)
         suggestion_offer(&suggestion, parser->constants->names[i]);
     return fail_parse(parser, at, "\"%.64s\" is not defined. Add it to \"constants\", before any that use it. %s", name,

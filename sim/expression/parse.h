@@ -12,7 +12,12 @@ struct constants {
 };
 
 /* What an expression may use. */
-enum expression_scope { EXPRESSION_OF_CONSTANTS, EXPRESSION_OF_TIME, EXPRESSION_OF_POSITION, EXPRESSION_OF_POSITION_AND_TIME };
+enum expression_scope {
+    EXPRESSION_OF_CONSTANTS,
+    EXPRESSION_OF_TIME,
+    EXPRESSION_OF_POSITION,
+    EXPRESSION_OF_POSITION_AND_TIME
+};
 
 /* Whatever is constant is worked out at once. The error gives the position and has no field. */
 bool expression_parse(struct expression *expression, struct arena *arena, const char *text,

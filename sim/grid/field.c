@@ -16,7 +16,9 @@ static bool read_any_field(struct reader *reader, cJSON *value, struct field *fi
         field->list = value;
     else if (!cJSON_IsString(value))
         return key_fail_kind(reader, value, "a number, an expression, or a nested list with the grid's shape");
-    else if (!key_read_expression(reader, value, field->may_move ? EXPRESSION_OF_POSITION_AND_TIME : EXPRESSION_OF_POSITION, &field->expression))
+    else if (!key_read_expression(reader, value,
+                                  field->may_move ? EXPRESSION_OF_POSITION_AND_TIME : EXPRESSION_OF_POSITION,
+                                  &field->expression))
         return false;
     field->is_complex = field->list ? field->may_be_complex : field->expression.is_complex;
     if (field->is_complex && !field->may_be_complex)
@@ -41,7 +43,8 @@ static bool read_moving_field(struct reader *reader, const struct key *key, cJSO
     return read_complex_field(reader, key, value, target);
 }
 
-const struct key_kind KEY_MOVING_FIELD = {"a complex field, which may use t", read_moving_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
+const struct key_kind KEY_MOVING_FIELD = {"a complex field, which may use t", read_moving_field, FORMS_OF_A_NUMBER,
+                                          NESTED_LIST_FORM};
 const struct key_kind KEY_FIELD = {"a field", read_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
 const struct key_kind KEY_COMPLEX_FIELD = {"a complex field", read_complex_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
 

@@ -14,7 +14,7 @@ struct schedule {
 struct time_span {
     struct optional_number given_start;
     double start, end; /* timeline_settle_start() sets the first */
-    double step; /* 0 for the job to choose */
+    double step;       /* 0 for the job to choose */
 };
 
 struct output {

@@ -27,7 +27,8 @@ static const struct key_kind KEY_SCHEDULE = {"a count, or a range of times", rea
                                              FORM_WHOLE | FORM_EXPRESSION | FORMS_OF_A_RANGE, .members = range_keys};
 
 const struct key time_keys[] = {
-    {"start", &KEY_OPTIONAL_NUMBER, offsetof(struct time_span, given_start), .help = "When the run starts. 0, or the end of the job that `initial` comes from."},
+    {"start", &KEY_OPTIONAL_NUMBER, offsetof(struct time_span, given_start),
+     .help = "When the run starts. 0, or the end of the job that `initial` comes from."},
     {"end", &KEY_NUMBER, offsetof(struct time_span, end), .required = true, .help = "When the run stops."},
     {0},
 };
