@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,9 +13,14 @@ static const struct {
     const char *name;
     const char *code;
     size_t size;
+    enum dtype part;
 } dtypes[DTYPES] = {
-    [DTYPE_FLOAT64] = {"float64", "'<f8'", 8},
-    [DTYPE_COMPLEX128] = {"complex128", "'<c16'", 16},
+    [DTYPE_FLOAT64] = {"float64", "'<f8'", 8, DTYPE_FLOAT64},
+    [DTYPE_COMPLEX128] = {"complex128", "'<c16'", 16, DTYPE_FLOAT64},
+    [DTYPE_FLOAT32] = {"float32", "'<f4'", 4, DTYPE_FLOAT32},
+    [DTYPE_COMPLEX64] = {"complex64", "'<c8'", 8, DTYPE_FLOAT32},
+    [DTYPE_INT64] = {"int64", "'<i8'", 8, DTYPE_INT64},
+    [DTYPE_BOOL] = {"bool", "'|b1'", 1, DTYPE_BOOL},
 };
 
 static const char magic_and_version[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0};
@@ -29,6 +35,48 @@ const char *dtype_name(enum dtype dtype)
 size_t dtype_size(enum dtype dtype)
 {
     return dtypes[dtype].size;
+}
+
+int dtype_parts(enum dtype dtype)
+{
+    return dtypes[dtype].part == dtype ? 1 : 2;
+}
+
+enum dtype dtype_of_part(enum dtype dtype)
+{
+    return dtypes[dtype].part;
+}
+
+void dtype_from_doubles(enum dtype dtype, const double *doubles, int64_t count, void *stored)
+{
+    enum dtype part = dtype_of_part(dtype);
+    char *at = stored;
+    for (int64_t i = 0; i < count; i++, at += dtype_size(part)) {
+        if (part == DTYPE_FLOAT64)
+            memcpy(at, &doubles[i], sizeof(double));
+        else if (part == DTYPE_FLOAT32)
+            memcpy(at, &(float){(float)doubles[i]}, sizeof(float));
+        else if (part == DTYPE_INT64)
+            memcpy(at, &(int64_t){fabs(doubles[i]) < 0x1p63 ? llround(doubles[i]) : 0}, sizeof(int64_t));
+        else
+            *at = (char)(fabs(doubles[i]) > 0);
+    }
+}
+
+void dtype_to_doubles(enum dtype dtype, const void *stored, int64_t count, double *doubles)
+{
+    enum dtype part = dtype_of_part(dtype);
+    const char *at = stored;
+    for (int64_t i = 0; i < count; i++, at += dtype_size(part)) {
+        if (part == DTYPE_FLOAT64)
+            memcpy(&doubles[i], at, sizeof(double));
+        else if (part == DTYPE_FLOAT32)
+            doubles[i] = *(float *)memcpy(&(float){0}, at, sizeof(float));
+        else if (part == DTYPE_INT64)
+            doubles[i] = (double)*(int64_t *)memcpy(&(int64_t){0}, at, sizeof(int64_t));
+        else
+            doubles[i] = *at != 0;
+    }
 }
 
 int64_t array_elements(const struct array_layout *layout)

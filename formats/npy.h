@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum dtype { DTYPE_FLOAT64, DTYPE_COMPLEX128, DTYPES };
+enum dtype { DTYPE_FLOAT64, DTYPE_COMPLEX128, DTYPE_FLOAT32, DTYPE_COMPLEX64, DTYPE_INT64, DTYPE_BOOL, DTYPES };
 
 enum { ARRAY_MOST_AXES = 8 };
 
@@ -17,6 +17,14 @@ struct array_layout {
 
 const char *dtype_name(enum dtype dtype); /* NumPy's */
 size_t dtype_size(enum dtype dtype);
+int dtype_parts(enum dtype dtype);          /* the numbers in an element: 2 if it is complex, else 1 */
+enum dtype dtype_of_part(enum dtype dtype); /* of one such number */
+
+/* Convert `count` numbers, so a complex element counts twice. The two runs must not overlap, and `stored` may have any
+ * alignment. A double that an integer or a bool cannot hold, such as NaN, becomes 0. */
+void dtype_from_doubles(enum dtype dtype, const double *doubles, int64_t count, void *stored);
+void dtype_to_doubles(enum dtype dtype, const void *stored, int64_t count, double *doubles);
+
 int64_t array_elements(const struct array_layout *layout);
 
 void npy_add_header(struct buffer *out, const struct array_layout *layout);
