@@ -5,6 +5,7 @@ set(SIMQD_CUDA AUTO CACHE STRING "Build the GPU worker: ON, OFF, or AUTO to do s
 option(SIMQD_WERROR "Treat warnings as errors" OFF)
 option(SIMQD_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(SIMQD_TESTS "Build the tests" ON)
+option(SIMQD_CLIENT_ONLY "Build simq alone, which needs only libcurl and cJSON" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -17,6 +18,10 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${SIMQD_WERROR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/compiler.cmake)
+if(SIMQD_CLIENT_ONLY)
+    add_subdirectory(client)
+    return()
+endif()
 include(cmake/cuda.cmake)
 
 find_package(Threads REQUIRED)
@@ -32,7 +37,7 @@ function(simqd_library name)
     add_library(${name} STATIC ${sources})
 endfunction()
 
-foreach(folder base formats sim cpu worker db queue api daemon)
+foreach(folder base formats sim cpu worker db queue api daemon client)
     add_subdirectory(${folder})
 endforeach()
 if(SIMQD_HAS_CUDA)

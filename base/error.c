@@ -28,8 +28,7 @@ void error_set_errno(struct error *error, const char *format, ...)
     error_set_list(error, ERROR_SYSTEM, NULL, format, values);
     va_end(values);
 
-    char meaning[128];
     enum error_kind kind = cause == ENOSPC || cause == EDQUOT ? ERROR_NO_SPACE : ERROR_SYSTEM;
-    error_set(error, kind, NULL, "%s: %s.", error->detail, strerror_r(cause, meaning, sizeof meaning));
+    error_set(error, kind, NULL, "%s: %s.", error->detail, strerror(cause));
     errno = cause;
 }

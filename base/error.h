@@ -35,7 +35,8 @@ struct error {
 
 /* `field` may be NULL. The arguments may point into `error` itself, so a caller can add context to a sentence. */
 void error_set(struct error *error, enum error_kind kind, const char *field, const char *format, ...) PRINTF_LIKE(4);
-void error_set_list(struct error *error, enum error_kind kind, const char *field, const char *format, va_list values);
+void error_set_list(struct error *error, enum error_kind kind, const char *field, const char *format, va_list values)
+    VPRINTF_LIKE(4);
 
 /* Appends errno's meaning to the sentence, and knows a full disk by it. */
 void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);

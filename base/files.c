@@ -14,6 +14,18 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+/* simq is also built where the C library is not GNU's. */
+#ifndef TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(call)                 \
+    __extension__({                              \
+        long outcome;                            \
+        do                                       \
+            outcome = (call);                    \
+        while (outcome == -1 && errno == EINTR); \
+        outcome;                                 \
+    })
+#endif
+
 enum { OPEN_DIRECTORIES = 8, READ_PIECE = 64 * KIB };
 
 bool file_exists(const char *path)
@@ -176,7 +188,9 @@ bool path_sync_name(const char *path, struct error *error)
 
 static int start_writing(int descriptor)
 {
+#ifdef SYNC_FILE_RANGE_WRITE
     sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* only a hint: fsync reports what matters */
+#endif
     return 0;
 }
 

@@ -7,6 +7,7 @@
 #define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define VPRINTF_LIKE(format_index) __attribute__((format(printf, format_index, 0)))
 
 #define KIB 1024LL
 #define MIB (1024 * KIB)
