@@ -185,6 +185,16 @@ const char *job_file(const struct job *job, const char *name, const char *pointe
     return path;
 }
 
+void job_fix_coordinates(struct job *job, const char *pointer, const double *values, int64_t count)
+{
+    struct list *list = &job->coordinates;
+    struct fixed_coordinates *longer = arena_alloc(job->arena, (list->count + 1) * sizeof *longer);
+    if (list->count > 0)
+        memcpy(longer, list->items, list->count * sizeof *longer);
+    longer[list->count++] = (struct fixed_coordinates){pointer, count, values};
+    list->items = longer;
+}
+
 void job_warn(struct job *job, const char *format, ...)
 {
     char sentence[ERROR_DETAIL_SIZE];

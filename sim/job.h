@@ -16,6 +16,12 @@ struct device_request {
     int gpu_index; /* -1 for any */
 };
 
+struct fixed_coordinates {
+    const char *pointer;
+    int64_t count;
+    const double *values;
+};
+
 struct job {
     struct arena *arena;
     cJSON *spec; /* as submitted, and filled in as it is read and planned */
@@ -31,6 +37,7 @@ struct job {
 
     /* A point of a sweep is a job of its own. A job with no sweep is point 0 of 1. */
     int64_t point, point_count;
+    struct list coordinates; /* of struct fixed_coordinates */
 
     struct machine machine;
     const char *directory; /* NULL for a job with no files that has not started */
@@ -106,6 +113,10 @@ cJSON *job_report(const struct job *job);
 
 /* The path of an uploaded file, or NULL with an error at `pointer`. */
 const char *job_file(const struct job *job, const char *name, const char *pointer, struct error *error);
+
+/* Planning declares each run of numbers that fixes a coordinate array: its values, or what they are made from. They
+ * must live as long as the job. A sweep in which they differ from point to point is refused at `pointer`. */
+void job_fix_coordinates(struct job *job, const char *pointer, const double *values, int64_t count);
 
 /* What may make the result wrong, and what to change. */
 void job_warn(struct job *job, const char *format, ...) PRINTF_LIKE(2);

@@ -63,7 +63,28 @@ static int64_t rows_written(struct arena *arena, const char *job_directory, cons
     const struct array_layout *layout = &array->layout;
     int64_t bytes = file_size(array_path(arena, job_directory, array->name)) - npy_header_size(layout);
     int64_t row_bytes = array_elements(layout) / GREATER(layout->shape[0], 1) * (int64_t)dtype_size(layout->dtype);
-    return LESSER(GREATER(bytes, 0) / GREATER(row_bytes, 1), layout->shape[0]);
+    return row_bytes > 0 ? LESSER(GREATER(bytes, 0) / row_bytes, layout->shape[0]) : layout->shape[0];
+}
+
+static cJSON *lengths_by_size(struct arena *arena, const char *job_directory, const cJSON *entries)
+{
+    cJSON *lengths = json_new_object(arena);
+    for (const cJSON *entry = entries->child; entry; entry = entry->next) {
+        struct array array = array_described(entry);
+        if (array.layout.rank > 0)
+            json_set_number(lengths, array.axes[0],
+                            fmin((double)rows_written(arena, job_directory, &array),
+                                 json_get_number(lengths, array.axes[0], HUGE_VAL)));
+    }
+    return lengths;
+}
+
+static void cut_axes(const cJSON *entry, const cJSON *lengths, int most_axes)
+{
+    struct array array = array_described(entry);
+    for (int axis = 0; axis < LESSER(array.layout.rank, most_axes); axis++)
+        cJSON_SetNumberHelper(cJSON_GetArrayItem(json_get(entry, "shape"), axis),
+                              json_get_number(lengths, array.axes[axis], (double)array.layout.shape[axis]));
 }
 
 cJSON *manifest_read_so_far(struct arena *arena, const char *job_directory)
@@ -75,18 +96,9 @@ cJSON *manifest_read_so_far(struct arena *arena, const char *job_directory)
         cJSON_AddArrayToObject(manifest, "arrays");
     }
     const cJSON *entries = json_get(manifest, "arrays");
-    cJSON *lengths = json_new_object(arena);
-    for (const cJSON *entry = entries->child; entry; entry = entry->next) {
-        struct array array = array_described(entry);
-        if (array.layout.rank > 0)
-            json_set_number(lengths, array.axes[0],
-                            fmin((double)rows_written(arena, job_directory, &array),
-                                 json_get_number(lengths, array.axes[0], HUGE_VAL)));
-    }
-    for (const cJSON *entry = entries->child; entry; entry = entry->next) {
-        struct array array = array_described(entry);
-        if (array.layout.rank > 0)
-            cJSON_SetNumberHelper(json_get(entry, "shape")->child, json_get_number(lengths, array.axes[0], 0));
-    }
+    const cJSON *stated = json_get(manifest, MANIFEST_SO_FAR);
+    const cJSON *lengths = stated ? stated : lengths_by_size(arena, job_directory, entries);
+    for (const cJSON *entry = entries->child; entry; entry = entry->next)
+        cut_axes(entry, lengths, stated ? ARRAY_MOST_AXES : 1);
     return manifest;
 }

@@ -6,6 +6,10 @@
 
 enum { MANIFEST_VERSION = 1 };
 
+/* A sweep's files have their full size from the start. Until it is done, this member has the length that readers may go
+ * by for each axis that is cut short. */
+#define MANIFEST_SO_FAR "so_far"
+
 struct array {
     const char *name;
     const char *unit;
@@ -27,5 +31,6 @@ const char *manifest_path(struct arena *arena, const char *job_directory);
 cJSON *manifest_read(struct arena *arena, const char *job_directory, struct error *error);
 
 /* For any other, whose files may be growing. Each array's first axis is cut to the rows that it and all the others
- * along that axis have so far, so that data and coordinates agree. A job that has written nothing has no arrays. */
+ * along that axis have so far, so that data and coordinates agree. A sweep may have any axis cut. A job that has
+ * written nothing has no arrays. */
 cJSON *manifest_read_so_far(struct arena *arena, const char *job_directory);

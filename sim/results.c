@@ -1,109 +1,159 @@
-#include "sim/results.h"
+/* Adding arrays and appending to them. What reaches the disk, and when, is in result_files.c. */
+#include "sim/result_files.h"
 
 #include "base/files.h"
 #include "sim/directory.h"
 
-#include <fcntl.h>
-#include <stdio.h>
+#include <float.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { TRANSFER_DOUBLES = 512 * KIB };
-
-struct result {
-    struct results *results;
-    struct result *next;
-    struct array array;
-    FILE *file;
-    int64_t missing; /* doubles */
-};
-
-struct results {
-    struct arena *arena;
-    struct error *error;
-    const char *job_directory;
-    struct result *first, *last;
-    struct result *last_found;
-    double *transfer;
-    bool resumes;
-    const struct result *last_published;
-    bool ok;
-};
+enum { TRANSFER_DOUBLES = 512 * KIB, MOST_PENDING_VALUES = 512 };
 
 struct results *results_open(struct arena *arena, const char *job_directory, bool resumes, struct error *error)
 {
     const char *directory = arena_printf(arena, "%s/" JOB_RESULTS, job_directory);
     if ((!resumes && !tree_remove(directory, error)) || !directory_make(directory, error))
         return NULL;
+    struct result_store *store = arena_alloc(arena, sizeof *store);
+    *store = (struct result_store){arena, job_directory, resumes, .ok = true, .error = error};
     struct results *results = arena_alloc(arena, sizeof *results);
-    *results = (struct results){
-        .arena = arena, .error = error, .job_directory = job_directory, .resumes = resumes, .ok = true};
+    *results = (struct results){store, arena, error, WRITER_JOB, .ok = true};
     return results;
 }
 
 bool results_ok(const struct results *results)
 {
-    return results->ok;
+    return results->ok && results->store->ok;
 }
 
-static void check_written(struct result *result, bool written)
+static void fail_by_fault(struct results *results, const char *name, const char *what)
 {
-    if (!written && result->results->ok)
-        result->results->ok = fail_errno(result->results->error, "Cannot write the array %s", result->array.name);
+    struct error error;
+    error_set(&error, ERROR_SYSTEM, NULL, "The array %s %s. This is a fault in simqd.", name, what);
+    store_fail(results->store, &error);
 }
 
-static void close_file(void *thing)
+static bool is_coordinate(const struct array *array)
 {
-    struct result *result = thing;
-    if (result->file)
-        fclose(result->file);
+    return array->layout.rank == 1 && strcmp(array->name, array->axes[0]) == 0;
 }
 
-static int64_t doubles_in(const struct array_layout *layout)
+static bool same_layout(const struct array_layout *a, const struct array_layout *b)
 {
-    return array_elements(layout) * (int64_t)(dtype_size(layout->dtype) / sizeof(double));
+    return a->dtype == b->dtype && a->rank == b->rank &&
+           memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape) == 0;
+}
+
+static struct result_file *file_for(struct results *results, const struct array *array)
+{
+    struct result_store *store = results->store;
+    struct result_file *file = results->writer == WRITER_JOB ? NULL : store_find(store, array->name);
+    if (!file) {
+        bool is_swept = results->writer == WRITER_POINT && !is_coordinate(array);
+        file = store_add(store, array, results->writer != WRITER_JOB, is_swept);
+        file->is_left_out = is_swept && store->has_whole_point;
+    } else if (!same_layout(&file->array.layout, &array->layout)) {
+        file->is_left_out = store->manifest_is_stale = true;
+        if (!file->is_swept)
+            fail_by_fault(results, array->name, "is a coordinate, yet differs from point to point");
+    }
+    return file;
 }
 
 struct result *results_add(struct results *results, const struct array *array)
 {
+    struct result_file *file = file_for(results, array);
     struct result *result = arena_alloc(results->arena, sizeof *result);
-    *result = (struct result){results, .array = *array, .missing = doubles_in(&array->layout)};
-    result->array.name = arena_copy(results->arena, array->name);
+    *result = (struct result){
+        .results = results,
+        .file = file,
+        .origin = file->header_bytes + (file->is_swept ? results->point * file->slot_values * file->value_bytes : 0),
+        .values = array_elements(&array->layout) * dtype_parts(array->layout.dtype),
+    };
     *(results->last ? &results->last->next : &results->first) = result;
-    results->last = result;
-
-    struct buffer *header = buffer_new(results->arena, BUFFER_NO_CEILING);
-    npy_add_header(header, &array->layout);
-    const char *path = array_path(results->arena, results->job_directory, array->name);
-    result->file = fopen(path, results->resumes && file_exists(path) ? "r+e" : "wxe");
-    arena_defer(results->arena, close_file, result);
-    check_written(result, result->file && fwrite(header->data, header->length, 1, result->file) == 1);
-    return result;
+    *(file->last_writer ? &file->last_writer->next_writer : &file->first_writer) = result;
+    return results->last = file->last_writer = result;
 }
 
 struct result *results_find(struct results *results, const char *name)
 {
     /* Series are filled in the same order at every sample. */
     struct result *result = results->last_found ? results->last_found->next : NULL;
-    if (!result || strcmp(result->array.name, name) != 0)
+    if (!result || strcmp(result->file->array.name, name) != 0)
         result = results->first;
-    while (result && strcmp(result->array.name, name) != 0)
+    while (result && strcmp(result->file->array.name, name) != 0)
         result = result->next;
-    results->last_found = result;
-    return result;
+    return results->last_found = result;
+}
+
+void result_go_to(struct results *results, const struct array *array, int64_t written)
+{
+    struct result *result = results_find(results, array->name);
+    result = result ? result : results_add(results, array);
+    store_flush_one(results->store, result);
+    result->written = written;
+}
+
+/* A difference that is negative or NaN shows in the sum, which has no branch to keep it from being vectorised. */
+static bool all_within(const double *doubles, int64_t count, double limit)
+{
+    double excess = 0;
+#pragma omp simd reduction(+ : excess)
+    for (int64_t i = 0; i < count; i++) {
+        double margin = limit - fabs(doubles[i]);
+        excess += fabs(margin) - margin;
+    }
+    return excess == 0;
+}
+
+static bool may_append(struct result *result, const double *doubles, int64_t count)
+{
+    struct results *results = result->results;
+    const struct array *array = &result->file->array;
+    bool is_single = dtype_of_part(array->layout.dtype) == DTYPE_FLOAT32;
+    if (results_ok(results) && count > result->values - result->written)
+        fail_by_fault(results, array->name, "was overfilled");
+    if (results_ok(results) && !all_within(doubles, count, is_single ? FLT_MAX : DBL_MAX))
+        results->ok = fail(results->error, ERROR_INVALID,
+                           "The result %s is not finite%s. Look for an input that is far too large or too small.",
+                           array->name, is_single ? " in single precision" : "");
+    return results_ok(results);
+}
+
+static void write_through(struct result *result, const double *doubles, int64_t count)
+{
+    struct result_store *store = result->results->store;
+    struct result_file *file = result->file;
+    enum dtype dtype = file->array.layout.dtype;
+    bool converts = dtype_of_part(dtype) != DTYPE_FLOAT64;
+    int64_t most = converts ? SCRATCH_BYTES / file->value_bytes : count;
+    for (int64_t done = 0; done < count; done += most) {
+        int64_t piece = LESSER(count - done, most);
+        if (converts)
+            dtype_from_doubles(dtype, doubles + done, piece, store_scratch(store));
+        store_write(store, file, converts ? (const void *)store->scratch : doubles, piece * file->value_bytes,
+                    result->origin + (result->written + done) * file->value_bytes);
+    }
 }
 
 void result_append(struct result *result, const double *doubles, int64_t count)
 {
-    struct results *results = result->results;
-    for (int64_t i = 0; i < count && results->ok; i++)
-        if (!isfinite(doubles[i]))
-            results->ok = fail(results->error, ERROR_INVALID,
-                               "The result %s is not finite. Look for an input that is far too large or too small.",
-                               result->array.name);
-    if (results->ok)
-        check_written(result, fwrite(doubles, sizeof *doubles, (size_t)count, result->file) == (size_t)count);
-    result->missing -= count;
+    const struct result_file *file = result->file;
+    if (count == 0 || !may_append(result, doubles, count))
+        return;
+    int64_t room = LESSER(result->values, MOST_PENDING_VALUES);
+    if (result->pending_values + count > room)
+        store_flush_one(result->results->store, result);
+    if (count > room) {
+        write_through(result, doubles, count);
+    } else {
+        if (!result->pending)
+            result->pending = arena_alloc(result->results->arena, (size_t)(room * file->value_bytes));
+        dtype_from_doubles(file->array.layout.dtype, doubles, count,
+                           result->pending + result->pending_values * file->value_bytes);
+        result->pending_values += count;
+    }
+    result->written += count;
 }
 
 void result_append_one(struct result *result, double value)
@@ -113,18 +163,16 @@ void result_append_one(struct result *result, double value)
 
 void result_append_from_device(struct result *result, struct device *device, const void *doubles, int64_t count)
 {
-    struct results *results = result->results;
-    if (!results->transfer)
-        results->transfer = arena_alloc(results->arena, TRANSFER_DOUBLES * sizeof(double));
-    for (int64_t done = 0; done < count && results->ok; done += TRANSFER_DOUBLES) {
+    struct result_store *store = result->results->store;
+    if (!store->transfer)
+        store->transfer = arena_alloc(store->arena, TRANSFER_DOUBLES * sizeof(double));
+    for (int64_t done = 0; done < count && results_ok(result->results); done += TRANSFER_DOUBLES) {
         int64_t piece = LESSER(count - done, TRANSFER_DOUBLES);
-        results->ok = device->ops->download(device, results->transfer, (const double *)doubles + done,
-                                            (size_t)piece * sizeof(double));
-        result_append(result, results->transfer, piece);
+        if (!device->ops->download(device, store->transfer, (const double *)doubles + done,
+                                   (size_t)piece * sizeof(double)))
+            store_fail(store, device->error);
+        result_append(result, store->transfer, piece);
     }
-    /* The disk can work on a large array while the device goes on, which shortens the sync at the end. */
-    if (results->ok && count >= TRANSFER_DOUBLES)
-        sync_file_range(fileno(result->file), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void results_add_curve(struct results *results, struct array array, const char *axis, const double *values,
@@ -134,99 +182,10 @@ void results_add_curve(struct results *results, struct array array, const char *
     result_append(results_add(results, &array), values, count);
 }
 
-/* `outcome` is NULL until the job is done. */
-static bool write_manifest(const struct results *results, const cJSON *outcome, struct error *error)
+bool results_check_full(struct results *results)
 {
-    struct arena arena = {0};
-    cJSON *manifest = json_new_object(&arena);
-    json_set_number(manifest, "version", MANIFEST_VERSION);
-    json_set_string(manifest, "program", "simqd " SIMQD_VERSION);
-    for (const cJSON *member = outcome ? outcome->child : NULL; member; member = member->next)
-        json_set_copy(manifest, member->string, member);
-    cJSON *arrays = cJSON_AddArrayToObject(manifest, "arrays");
-    for (const struct result *result = results->first; result; result = result->next)
-        array_describe(&result->array, json_append_object(arrays));
-    bool ok = file_replace(manifest_path(&arena, results->job_directory), json_text(&arena, manifest), error);
-    arena_release(&arena);
-    return ok;
-}
-
-static bool flush(struct results *results)
-{
-    for (struct result *result = results->first; result; result = result->next)
-        check_written(result, result->file && fflush(result->file) == 0);
-    return results->ok;
-}
-
-bool results_publish(struct results *results)
-{
-    struct error later; /* which must not hide the error that ended a run */
-    flush(results);
-    if (results->last_published != results->last &&
-        !write_manifest(results, NULL, results->ok ? results->error : &later))
-        results->ok = false;
-    results->last_published = results->last;
-    return results->ok;
-}
-
-bool results_sync(struct results *results)
-{
-    results->ok = results_publish(results) && tree_sync(results->job_directory, results->error);
-    return results->ok;
-}
-
-bool results_commit(struct results *results, const cJSON *outcome)
-{
-    for (const struct result *result = results->first; result && results->ok; result = result->next)
-        if (result->missing != 0)
-            return fail(results->error, ERROR_SYSTEM, "The array %s was not filled. This is a fault in simqd.",
-                        result->array.name);
-    return flush(results) && write_manifest(results, outcome, results->error) &&
-           tree_sync(results->job_directory, results->error);
-}
-
-cJSON *results_positions(const struct results *results)
-{
-    cJSON *positions = must_have(cJSON_CreateArray());
-    for (const struct result *result = results->first; result; result = result->next) {
-        cJSON *entry = json_append_object(positions);
-        array_describe(&result->array, entry);
-        json_set_number(entry, "written", (double)(doubles_in(&result->array.layout) - result->missing));
-    }
-    return positions;
-}
-
-static int64_t written_of(const cJSON *position)
-{
-    return (int64_t)json_get_number(position, "written", 0);
-}
-
-static int64_t offset_of(const cJSON *position)
-{
-    struct array array = array_described(position);
-    return npy_header_size(&array.layout) + written_of(position) * (int64_t)sizeof(double);
-}
-
-bool results_reach(const char *job_directory, const cJSON *positions)
-{
-    struct arena arena = {0};
-    const cJSON *position = positions ? positions->child : NULL;
-    while (position &&
-           file_size(array_path(&arena, job_directory, json_get_string(position, "name", ""))) >= offset_of(position))
-        position = position->next;
-    arena_release(&arena);
-    return position == NULL;
-}
-
-/* Rows beyond a position are left where they are: the run is about to write the same ones again. */
-bool results_restore(struct results *results, const cJSON *positions)
-{
-    for (const cJSON *position = positions->child; position && results->ok; position = position->next) {
-        struct array array = array_described(position);
-        struct result *result = results_find(results, array.name);
-        result = result ? result : results_add(results, &array);
-        result->missing = doubles_in(&result->array.layout) - written_of(position);
-        check_written(result, result->file && fseeko(result->file, offset_of(position), SEEK_SET) == 0);
-    }
-    return results_publish(results);
+    for (const struct result *result = results->first; result && results_ok(results); result = result->next)
+        if (result->written != result->values && !result->file->is_left_out)
+            fail_by_fault(results, result->file->array.name, "was not filled");
+    return results_ok(results);
 }

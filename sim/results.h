@@ -7,6 +7,9 @@
 #include "sim/device.h"
 #include "sim/manifest.h"
 
+/* The other axes that an array may have are for a sweep. */
+enum { RESULT_MOST_AXES = 4 };
+
 struct results;
 struct result;
 
@@ -15,11 +18,13 @@ struct results *results_open(struct arena *arena, const char *job_directory, boo
 
 bool results_ok(const struct results *results);
 
-/* Adds an array, to be filled in C order by the calls below. */
+/* Adds an array of at most RESULT_MOST_AXES axes, to be filled in C order by the calls below. It is a coordinate if its
+ * only axis has its own name. */
 struct result *results_add(struct results *results, const struct array *array);
 struct result *results_find(struct results *results, const char *name);
 
-/* A complex element counts as two doubles. */
+/* The doubles are converted to the array's dtype, and one that a float cannot hold is not finite there. A complex
+ * element counts as two. */
 void result_append(struct result *result, const double *doubles, int64_t count);
 void result_append_one(struct result *result, double value);
 void result_append_from_device(struct result *result, struct device *device, const void *doubles, int64_t count);
@@ -39,10 +44,10 @@ bool results_publish(struct results *results);
 bool results_sync(struct results *results);
 
 /* A new list of the arrays, with how far each has got. */
-cJSON *results_positions(const struct results *results);
+cJSON *results_positions(struct results *results);
 
 /* True if the files in a job's directory hold at least that much. */
 bool results_reach(const char *job_directory, const cJSON *positions);
 
-/* Goes to those positions, adding the arrays that are not there yet. The list must outlive the results. */
+/* Goes to those positions, adding the arrays that are not there yet. */
 bool results_restore(struct results *results, const cJSON *positions);

@@ -117,6 +117,7 @@ static void estimate(struct job *job, const struct diffraction_plan *plan, const
 bool diffraction_plan(struct job *job, struct error *error)
 {
     struct diffraction_plan *plan = job->plan;
+    job_fix_coordinates(job, "/q", plan->q.values, plan->q.count);
     if (!atoms_plan(&plan->atoms, job, error))
         return false;
     if (plan->atoms.structure.has_cell)

@@ -52,6 +52,12 @@ void timeline_settle_start(struct time_span *time, struct job *job, struct optio
 bool timeline_plan(struct timeline *timeline, struct job *job, const struct grid *grid, struct time_span time,
                    struct output output, double bytes_per_point, struct error *error);
 
+/* The part of that which a job with no timeline needs too. Returns the stride: the one `given`, or if that is 0 the
+ * least at which so many snapshots of all the sweep's points stay modest, which is written into the job's spec. It also
+ * declares the grid and the stride with job_fix_coordinates(). */
+int64_t output_plan_stride(struct job *job, const struct grid *grid, int64_t given, int64_t snapshots,
+                           double bytes_per_point);
+
 double timeline_work(const struct timeline *timeline);
 
 /* What a type does along a timeline. */

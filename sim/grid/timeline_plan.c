@@ -43,37 +43,62 @@ const struct key output_keys[] = {
     {0},
 };
 
-static bool snapshots_fit(const struct grid *grid, int64_t count, int64_t stride, double bytes_per_point)
+static bool snapshots_fit(const struct job *job, const struct grid *grid, int64_t count, int64_t stride,
+                          double bytes_per_point)
 {
-    return (double)count * (double)grid_thinned_size(grid, stride) * bytes_per_point <= DEFAULT_MOST_BYTES;
+    double snapshots = (double)job->point_count * (double)count;
+    return snapshots * (double)grid_thinned_size(grid, stride) * bytes_per_point <= DEFAULT_MOST_BYTES;
+}
+
+static void write_default(struct job *job, const char *name, int64_t value)
+{
+    cJSON *output = json_get(job->spec, "output");
+    if (!json_get(output, name))
+        json_set_number(output, name, (double)value);
+}
+
+static void fix_grid(struct job *job, const struct grid *grid, int64_t stride)
+{
+    double *numbers = arena_alloc(job->arena, (size_t)(1 + 3 * grid->dimensions) * sizeof *numbers);
+    int64_t count = 0;
+    for (int axis = 0; axis < grid->dimensions; axis++) {
+        numbers[count++] = (double)grid->points[axis];
+        numbers[count++] = grid->min[axis];
+        numbers[count++] = grid->max[axis];
+    }
+    numbers[count] = (double)stride;
+    job_fix_coordinates(job, "/grid", numbers, count);
+    job_fix_coordinates(job, "/output/stride", &numbers[count], 1);
+}
+
+int64_t output_plan_stride(struct job *job, const struct grid *grid, int64_t given, int64_t snapshots,
+                           double bytes_per_point)
+{
+    int64_t stride = GREATER(given, 1);
+    while (!given && grid_thinned_size(grid, stride) > 1 &&
+           !snapshots_fit(job, grid, snapshots, stride, bytes_per_point))
+        stride += 1 + stride / 16;
+    write_default(job, "stride", stride);
+    fix_grid(job, grid, stride);
+    return stride;
 }
 
 /* Detail in space is given up only where the start and the end alone would be too much. */
-static void choose_defaults(struct output *output, const struct grid *grid, double steps, double bytes_per_point)
+static void choose_defaults(struct output *output, struct job *job, const struct grid *grid, double steps,
+                            double bytes_per_point)
 {
     int64_t fewest = output->snapshots.count ? output->snapshots.count : 2;
-    if (output->stride == 0) {
-        output->stride = 1;
-        while (!snapshots_fit(grid, fewest, output->stride, bytes_per_point))
-            output->stride += 1 + output->stride / 16;
-    }
+    output->stride = output_plan_stride(job, grid, output->stride, fewest, bytes_per_point);
     for (size_t i = 0; output->snapshots.count == 0; i++) {
         int64_t count = snapshot_counts[i];
-        if (count == 1 || ((double)count <= steps + 1 && snapshots_fit(grid, count, output->stride, bytes_per_point)))
+        if (count == 1 ||
+            ((double)count <= steps + 1 && snapshots_fit(job, grid, count, output->stride, bytes_per_point)))
             output->snapshots.count = count;
     }
     if (output->samples.count == 0)
         output->samples.count = (int64_t)fmin(DEFAULT_SAMPLES, steps + 1);
-}
-
-static void write_defaults(cJSON *spec, const struct output *output)
-{
-    if (!json_get(spec, "snapshots"))
-        json_set_number(spec, "snapshots", (double)output->snapshots.count);
-    if (!json_get(spec, "samples"))
-        json_set_number(spec, "samples", (double)output->samples.count);
-    if (!json_get(spec, "stride"))
-        json_set_number(spec, "stride", (double)output->stride);
+    write_default(job, "snapshots", output->snapshots.count);
+    write_default(job, "samples", output->samples.count);
 }
 
 /* Times this close differ only by rounding. */
@@ -82,10 +107,11 @@ static double resolution(struct time_span time)
     return 1e-14 * fmax(fabs(time.start), fabs(time.end));
 }
 
-static bool list_times(struct range *times, struct arena *arena, const struct schedule *schedule, struct time_span time,
+static bool list_times(struct range *times, struct job *job, const struct schedule *schedule, struct time_span time,
                        const char *pointer, struct error *error)
 {
-    *times = schedule->times.values ? schedule->times : range_even(arena, time.start, time.end, schedule->count);
+    *times = schedule->times.values ? schedule->times : range_even(job->arena, time.start, time.end, schedule->count);
+    job_fix_coordinates(job, schedule->times.values ? pointer : "/time", times->values, times->count);
     for (int64_t i = 0; i < times->count; i++) {
         double t = times->values[i];
         if (t < time.start - resolution(time) || t > time.end + resolution(time))
@@ -154,11 +180,10 @@ bool timeline_plan(struct timeline *timeline, struct job *job, const struct grid
                        "longer steps.",
                        steps, time.step, MOST_STEPS);
 
-    choose_defaults(&output, grid, steps, bytes_per_point);
-    write_defaults(json_get(job->spec, "output"), &output);
+    choose_defaults(&output, job, grid, steps, bytes_per_point);
     *timeline = (struct timeline){.stride = output.stride};
-    if (!list_times(&timeline->snapshot_times, job->arena, &output.snapshots, time, "/output/snapshots", error) ||
-        !list_times(&timeline->sample_times, job->arena, &output.samples, time, "/output/samples", error))
+    if (!list_times(&timeline->snapshot_times, job, &output.snapshots, time, "/output/snapshots", error) ||
+        !list_times(&timeline->sample_times, job, &output.samples, time, "/output/samples", error))
         return false;
     merge_stops(timeline, job->arena, time);
     return true;
