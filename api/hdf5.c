@@ -26,20 +26,40 @@ static cJSON *attributes_of(struct arena *arena, const struct job_view *view, co
     return attributes;
 }
 
-/* Returns the bytes that their numbers take. */
-static int64_t list_arrays(struct arena *arena, const struct stored *stored, struct hdf5_content *content)
+static bool is_listed(const struct hdf5_content *content, const char *name)
 {
-    struct hdf5_array *arrays = arena_alloc(arena, (size_t)cJSON_GetArraySize(stored->arrays) * sizeof *arrays);
-    int64_t bytes = 0;
+    for (size_t i = 0; i < content->count; i++)
+        if (strcmp(content->arrays[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* xarray needs a dimension scale on every axis, so one without coordinates gets its indices. */
+static void list_arrays(struct arena *arena, const struct stored *stored, struct hdf5_content *content)
+{
+    size_t most = (size_t)cJSON_GetArraySize(stored->arrays) * (1 + ARRAY_MOST_AXES);
+    struct hdf5_array *arrays = arena_alloc(arena, most * sizeof *arrays);
+    content->arrays = arrays;
     for (const cJSON *entry = stored->arrays->child; entry; entry = entry->next) {
         struct array array = array_described(entry);
+        for (int axis = 0; axis < array.layout.rank; axis++) {
+            const char *name = array.axes[axis];
+            struct array_layout indices = array_view_of_indices(array.layout.shape[axis]).layout;
+            if (!stored_array(stored, name) && !is_listed(content, name))
+                arrays[content->count++] = (struct hdf5_array){name, "", "", NULL, indices, {name}};
+        }
         struct hdf5_array *listed = &arrays[content->count++];
         *listed = (struct hdf5_array){array.name, array.unit, array.description,
                                       array_path(arena, stored->directory, array.name), array.layout};
         memcpy(listed->axes, array.axes, sizeof listed->axes);
-        bytes += array_elements(&array.layout) * (int64_t)dtype_size(array.layout.dtype);
     }
-    content->arrays = arrays;
+}
+
+static int64_t bytes_of_numbers(const struct hdf5_content *content)
+{
+    int64_t bytes = 0;
+    for (const struct hdf5_array *array = content->arrays; array < content->arrays + content->count; array++)
+        bytes += array_elements(&array->layout) * (int64_t)dtype_size(array->layout.dtype);
     return bytes;
 }
 
@@ -69,7 +89,8 @@ bool get_hdf5(struct request *request)
     /* The spec is all that can change once a job is done. */
     size_t spec_bytes = strlen(job.spec);
     file.name = arena_printf(arena, "results-%08lx.h5", crc32_z(0, (const Bytef *)job.spec, spec_bytes));
-    file.bytes = list_arrays(arena, &stored, &content) + (int64_t)spec_bytes;
+    list_arrays(arena, &stored, &content);
+    file.bytes = bytes_of_numbers(&content) + (int64_t)spec_bytes;
     int descriptor = cache_open(&file, arena, &request->error);
     if (descriptor < 0 || !reply_resumable(request, "application/x-hdf5", descriptor))
         return false;

@@ -32,6 +32,21 @@ static bool open_array(struct request *request, const struct stored *stored, con
            fail_unreadable(request);
 }
 
+/* One that has no array of its name is counted from 0. */
+static bool open_axis(struct request *request, const struct stored *stored, const char *name, int64_t length,
+                      struct slice_axis *axis)
+{
+    *axis = (struct slice_axis){name, "", array_view_of_indices(length)};
+    if (!stored_array(stored, name))
+        return true;
+    struct array coordinates;
+    if (!open_array(request, stored, name, &coordinates, &axis->coordinates))
+        return false;
+    axis->unit = coordinates.unit;
+    return array_elements(&axis->coordinates.layout) >= length ||
+           fail(&request->error, ERROR_CONFLICT, "The coordinates %s have not all been stored so far.", name);
+}
+
 static bool open_whole(struct request *request, const char *name, struct slice *slice)
 {
     struct stored stored;
@@ -41,15 +56,8 @@ static bool open_whole(struct request *request, const char *name, struct slice *
         return false;
     *slice = (struct slice){array.name, array.unit, array.description, view};
     for (int i = 0; i < view.layout.rank; i++) {
-        struct slice_axis *axis = &slice->axes[i];
-        struct array coordinates;
-        if (!open_array(request, &stored, array.axes[i], &coordinates, &axis->coordinates))
+        if (!open_axis(request, &stored, array.axes[i], view.layout.shape[i], &slice->axes[i]))
             return false;
-        axis->name = coordinates.name;
-        axis->unit = coordinates.unit;
-        if (array_elements(&axis->coordinates.layout) < view.layout.shape[i])
-            return fail(&request->error, ERROR_CONFLICT, "The coordinates %s have not all been stored so far.",
-                        axis->name);
         slice_cut(slice, i, 0, view.layout.shape[i], 1);
     }
     return true;
@@ -71,6 +79,9 @@ static bool pick(struct request *request, struct slice *slice, int axis, struct 
     const char *name = slice->axes[axis].name;
     int64_t length = slice->view.layout.shape[axis];
     int64_t index = 0;
+    if (length == 0 && request->job.record.state == JOB_DONE)
+        return fail(&request->error, ERROR_MALFORMED,
+                    "%s is empty along %s, so there is no index to pick. Leave %s out.", slice->name, name, name);
     if (length == 0)
         return fail(&request->error, ERROR_CONFLICT, "Nothing has been stored along %s so far.", name);
     if (!query_integer(request, name, -length, length - 1, &index))

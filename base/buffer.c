@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -92,6 +93,17 @@ void buffer_add_number(struct buffer *buffer, double number)
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
         if (strtod(text, NULL) == number)
+            break;
+    }
+    buffer_add_text(buffer, text);
+}
+
+void buffer_add_float(struct buffer *buffer, float number)
+{
+    char text[32];
+    for (int digits = isnormal(number) ? FLT_DIG : 1; digits <= FLT_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtof(text, NULL) == number && (float)strtod(text, NULL) == number)
             break;
     }
     buffer_add_text(buffer, text);

@@ -24,6 +24,9 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Adds the fewest digits, of 15 to 17, that read back as the same double. */
 void buffer_add_number(struct buffer *buffer, double number);
 
+/* The same for a float, whether the reader takes the text as one or rounds the double that it makes of it. */
+void buffer_add_float(struct buffer *buffer, float number);
+
 /* Makes room for `count` more bytes at once. False if they do not fit. */
 bool buffer_reserve(struct buffer *buffer, size_t count);
 

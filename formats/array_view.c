@@ -51,6 +51,12 @@ bool array_view_open(struct array_view *view, struct arena *arena, const char *p
     return true;
 }
 
+/* With a stride of 1, an element's offset is its value. */
+struct array_view array_view_of_indices(int64_t length)
+{
+    return (struct array_view){.layout = {DTYPE_INT64, 1, {length}}, .strides = {1}};
+}
+
 void array_view_pick(struct array_view *view, int axis, int64_t index)
 {
     view->origin += index * view->strides[axis];
@@ -162,8 +168,17 @@ static bool read_run(struct array_file *file, const struct pattern *pattern, int
     return true;
 }
 
+static bool read_indices(const struct array_view *view, int64_t first, int64_t count, char *out)
+{
+    for (int64_t i = 0; i < count; i++, out += sizeof(int64_t))
+        memcpy(out, &(int64_t){offset_of(view, first + i)}, sizeof(int64_t));
+    return true;
+}
+
 bool array_view_read(const struct array_view *view, int64_t first, int64_t count, void *values)
 {
+    if (!view->file)
+        return read_indices(view, first, count, values);
     struct pattern pattern = pattern_of(view);
     for (int64_t done = 0; done < count;) {
         int64_t length = LESSER(count - done, pattern.run_length - (first + done) % pattern.run_length);
@@ -171,6 +186,22 @@ bool array_view_read(const struct array_view *view, int64_t first, int64_t count
                       (char *)values + done * pattern.size))
             return false;
         done += length;
+    }
+    return true;
+}
+
+bool array_view_read_doubles(const struct array_view *view, int64_t first, int64_t count, double *values)
+{
+    enum { PIECE_ELEMENTS = 2 * KIB };
+    enum dtype dtype = view->layout.dtype;
+    if (dtype_of_part(dtype) == DTYPE_FLOAT64)
+        return array_view_read(view, first, count, values);
+    for (int64_t done = 0; done < count; done += PIECE_ELEMENTS) {
+        char stored[PIECE_ELEMENTS * DTYPE_GREATEST_SIZE];
+        int64_t length = LESSER(count - done, PIECE_ELEMENTS);
+        if (!array_view_read(view, first + done, length, stored))
+            return false;
+        dtype_to_doubles(dtype, stored, length * dtype_parts(dtype), values + done * dtype_parts(dtype));
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum { PIECE_ELEMENTS = 8 * KIB };
@@ -52,9 +53,9 @@ bool export_npy(struct exporter *exporter, struct arena *arena, struct error *er
 
 /* The formats that are text print one element after another. */
 struct printer {
-    bool (*print)(const struct slice *slice, const int64_t *index, const double *value, struct buffer *out);
+    bool (*print)(const struct slice *slice, const int64_t *index, const char *element, struct buffer *out);
     int64_t index[ARRAY_MOST_AXES];
-    double values[2 * PIECE_ELEMENTS];
+    char elements[PIECE_ELEMENTS * DTYPE_GREATEST_SIZE];
 };
 
 static bool print_elements(struct exporter *exporter)
@@ -63,10 +64,10 @@ static bool print_elements(struct exporter *exporter)
     const struct slice *slice = &exporter->slice;
     const struct array_layout *layout = &slice->view.layout;
     int64_t count = LESSER(array_elements(layout) - exporter->done, PIECE_ELEMENTS);
-    if (!array_view_read(&slice->view, exporter->done, count, printer->values))
+    if (!array_view_read(&slice->view, exporter->done, count, printer->elements))
         return false;
     for (int64_t i = 0; i < count; i++) {
-        if (!printer->print(slice, printer->index, printer->values + (slice_is_complex(slice) ? 2 * i : i),
+        if (!printer->print(slice, printer->index, printer->elements + (size_t)i * dtype_size(layout->dtype),
                             exporter->out))
             return false;
         /* The index counts like an odometer. */
@@ -84,8 +85,36 @@ static struct printer *use_printer(struct exporter *exporter, struct arena *aren
     return exporter->state;
 }
 
+/* In JSON, what is not finite is null. */
+static void print_number(struct buffer *out, enum dtype dtype, const char *stored, bool is_json)
+{
+    double number = 0;
+    dtype_to_doubles(dtype, stored, 1, &number);
+    if (is_json && !isfinite(number))
+        buffer_add_text(out, "null");
+    else if (isnan(number))
+        buffer_add_text(out, "nan");
+    else if (dtype == DTYPE_FLOAT32)
+        buffer_add_float(out, (float)number);
+    else if (dtype == DTYPE_INT64 && fabs(number) >= 1e15) /* where a double gets an exponent, and soon rounds */
+        buffer_printf(out, "%" PRId64, *(int64_t *)memcpy(&(int64_t){0}, stored, sizeof(int64_t)));
+    else
+        buffer_add_number(out, number);
+}
+
+/* A comma goes between the parts of a complex one. */
+static void print_element(struct buffer *out, enum dtype dtype, const char *element, bool is_json)
+{
+    enum dtype part = dtype_of_part(dtype);
+    print_number(out, part, element, is_json);
+    if (dtype_parts(dtype) == 2) {
+        buffer_add_char(out, ',');
+        print_number(out, part, element + dtype_size(part), is_json);
+    }
+}
+
 /* An element opens each list that it is the first of, and closes each that it is the last of. */
-static bool print_json_element(const struct slice *slice, const int64_t *index, const double *value, struct buffer *out)
+static bool print_json_element(const struct slice *slice, const int64_t *index, const char *element, struct buffer *out)
 {
     const struct array_layout *layout = &slice->view.layout;
     int axis = layout->rank - 1;
@@ -93,12 +122,8 @@ static bool print_json_element(const struct slice *slice, const int64_t *index, 
         buffer_add_char(out, '[');
 
     buffer_add_text(out, slice_is_complex(slice) ? "[" : "");
-    json_print_number(out, value[0]);
-    if (slice_is_complex(slice)) {
-        buffer_add_char(out, ',');
-        json_print_number(out, value[1]);
-        buffer_add_char(out, ']');
-    }
+    print_element(out, layout->dtype, element, true);
+    buffer_add_text(out, slice_is_complex(slice) ? "]" : "");
 
     for (axis = layout->rank - 1; axis >= 0 && index[axis] == layout->shape[axis] - 1; axis--)
         buffer_add_char(out, ']');
@@ -135,22 +160,19 @@ static bool has_column(const struct slice *slice, int axis)
     return strcmp(slice->axes[axis].name, slice->name) != 0;
 }
 
-static bool print_csv_row(const struct slice *slice, const int64_t *index, const double *value, struct buffer *out)
+static bool print_csv_row(const struct slice *slice, const int64_t *index, const char *element, struct buffer *out)
 {
     for (int axis = 0; axis < slice->view.layout.rank; axis++) {
-        double coordinate[2];
+        const struct array_view *coordinates = &slice->axes[axis].coordinates;
+        char coordinate[DTYPE_GREATEST_SIZE];
         if (!has_column(slice, axis))
             continue;
-        if (!array_view_read(&slice->axes[axis].coordinates, index[axis], 1, coordinate))
+        if (!array_view_read(coordinates, index[axis], 1, coordinate))
             return false;
-        buffer_add_number(out, coordinate[0]);
+        print_number(out, dtype_of_part(coordinates->layout.dtype), coordinate, false);
         buffer_add_char(out, ',');
     }
-    buffer_add_number(out, value[0]);
-    if (slice_is_complex(slice)) {
-        buffer_add_char(out, ',');
-        buffer_add_number(out, value[1]);
-    }
+    print_element(out, slice->view.layout.dtype, element, false);
     buffer_add_char(out, '\n');
     return true;
 }

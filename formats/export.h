@@ -20,7 +20,7 @@ typedef bool export_starter(struct exporter *exporter, struct arena *arena, stru
 
 export_starter export_npy, export_json, export_csv;
 
-/* It takes the last time, and refuses what is then not an even grid in space. */
+/* It takes the last time or the lowest state, and refuses what is then not an even grid in space. */
 export_starter export_vti;
 
 /* Whether it takes an array with these axes as it is. */

@@ -4,6 +4,7 @@
 #include "formats/hdf5_file.h"
 
 #include "base/files.h"
+#include "formats/array_view.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +22,8 @@ static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 struct layout {
     struct arena arena;
     bool ok;
-    hid_t file, text_type, complex_type, creation;
+    hid_t file, text_type, creation;
+    hid_t types[DTYPES]; /* 0 until an array has needed one */
 };
 
 static void check(struct layout *layout, int64_t result)
@@ -81,18 +83,39 @@ static void create_file(struct layout *layout, const char *path)
     check(layout, H5Pset_obj_track_times(layout->creation, false));
 }
 
-/* h5py reads {r, i} as complex numbers. netCDF sees a compound type only if it has a name in the file. */
-static hid_t complex_type(struct layout *layout)
+/* h5py reads {r, i} as complex numbers. */
+static hid_t complex_type(struct layout *layout, hid_t part)
 {
-    if (layout->complex_type)
-        return layout->complex_type;
-    hid_t type = layout->complex_type = own(layout, H5Tcreate(H5T_COMPOUND, 2 * sizeof(double)));
-    hid_t creation = own(layout, H5Pcreate(H5P_DATATYPE_CREATE));
-    check(layout, H5Tinsert(type, "r", 0, H5T_IEEE_F64LE));
-    check(layout, H5Tinsert(type, "i", sizeof(double), H5T_IEEE_F64LE));
-    check(layout, H5Pset_obj_track_times(creation, false));
-    check(layout, H5Tcommit2(layout->file, "complex128", type, H5P_DEFAULT, creation, H5P_DEFAULT));
+    hid_t type = own(layout, H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part)));
+    check(layout, H5Tinsert(type, "r", 0, part));
+    check(layout, H5Tinsert(type, "i", H5Tget_size(part), part));
     return type;
+}
+
+/* And this as bool. */
+static hid_t bool_type(struct layout *layout)
+{
+    hid_t type = own(layout, H5Tenum_create(H5T_STD_I8LE));
+    check(layout, H5Tenum_insert(type, "FALSE", &(int8_t){0}));
+    check(layout, H5Tenum_insert(type, "TRUE", &(int8_t){1}));
+    return type;
+}
+
+/* netCDF sees a type that is not a plain number only if it has a name in the file. */
+static hid_t type_of(struct layout *layout, enum dtype dtype)
+{
+    const hid_t plain[DTYPES] = {
+        [DTYPE_FLOAT64] = H5T_IEEE_F64LE, [DTYPE_FLOAT32] = H5T_IEEE_F32LE, [DTYPE_INT64] = H5T_STD_I64LE};
+    if (plain[dtype])
+        return plain[dtype];
+    if (!layout->types[dtype]) {
+        hid_t type = dtype == DTYPE_BOOL ? bool_type(layout) : complex_type(layout, plain[dtype_of_part(dtype)]);
+        hid_t creation = own(layout, H5Pcreate(H5P_DATATYPE_CREATE));
+        check(layout, H5Pset_obj_track_times(creation, false));
+        check(layout, H5Tcommit2(layout->file, dtype_name(dtype), type, H5P_DEFAULT, creation, H5P_DEFAULT));
+        layout->types[dtype] = type;
+    }
+    return layout->types[dtype];
 }
 
 static bool is_axis(const struct hdf5_array *array)
@@ -106,11 +129,13 @@ static hid_t add_dataset(struct layout *layout, const struct hdf5_array *array)
     for (int axis = 0; axis < array->layout.rank; axis++)
         shape[axis] = (hsize_t)array->layout.shape[axis];
     hid_t space = own(layout, H5Screate_simple(array->layout.rank, shape, NULL));
-    hid_t type = array->layout.dtype == DTYPE_COMPLEX128 ? complex_type(layout) : H5T_IEEE_F64LE;
+    hid_t type = type_of(layout, array->layout.dtype);
     hid_t dataset =
         own(layout, H5Dcreate2(layout->file, array->name, type, space, H5P_DEFAULT, layout->creation, H5P_DEFAULT));
     add_text(layout, dataset, "units", array->unit);
     add_text(layout, dataset, "long_name", array->description);
+    if (array->layout.dtype == DTYPE_BOOL)
+        add_text(layout, dataset, "dtype", "bool"); /* which tells xarray, since netCDF gives it bytes */
     if (is_axis(array))
         check(layout, H5DSset_scale(dataset, array->name));
     return dataset;
@@ -170,21 +195,20 @@ static bool write_piece(int descriptor, const char *piece, size_t bytes)
 static bool copy_array(const struct hdf5_content *content, const struct hdf5_array *array, int target, int64_t offset,
                        struct arena *arena, struct error *error)
 {
-    int source = file_own(arena, open(array->path, O_RDONLY | O_CLOEXEC));
-    struct array_layout layout;
-    int64_t start = 0;
-    if (source < 0)
-        return fail_errno(error, "Cannot open the array %s", array->name);
-    if (!npy_read_header(source, ALL_ROWS, &layout, &start, error))
-        return false;
-    int64_t size = array_elements(&array->layout) * (int64_t)dtype_size(array->layout.dtype);
-    char *piece = arena_alloc(arena, (size_t)LESSER(size, PIECE_BYTES));
-    for (int64_t done = 0; done < size; done += PIECE_BYTES) {
-        size_t bytes = (size_t)LESSER(size - done, PIECE_BYTES);
+    struct array_view view = array_view_of_indices(array->layout.shape[0]);
+    if (array->path && !array_view_open(&view, arena, array->path, ALL_ROWS, error))
+        return fail(error, ERROR_SYSTEM, "Cannot read the array %s. %s", array->name, error->detail);
+    if (view.layout.dtype != array->layout.dtype || array_elements(&view.layout) != array_elements(&array->layout))
+        return fail(error, ERROR_SYSTEM, "The file of the array %s is not as the list of results says.", array->name);
+    int64_t size = (int64_t)dtype_size(view.layout.dtype);
+    int64_t elements = array_elements(&view.layout);
+    char *piece = arena_alloc(arena, (size_t)LESSER(elements * size, PIECE_BYTES));
+    for (int64_t done = 0; done < elements; done += PIECE_BYTES / size) {
+        int64_t count = LESSER(elements - done, PIECE_BYTES / size);
         if (!content->may_go_on(content->context, error))
             return false;
-        if (!file_read_at(source, piece, bytes, start + done) || lseek(target, offset + done, SEEK_SET) < 0 ||
-            !write_piece(target, piece, bytes))
+        if (!array_view_read(&view, done, count, piece) || lseek(target, offset + done * size, SEEK_SET) < 0 ||
+            !write_piece(target, piece, (size_t)(count * size)))
             return fail_errno(error, "Cannot copy the array %s into the HDF5 file", array->name);
     }
     return true;

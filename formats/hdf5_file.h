@@ -6,7 +6,7 @@
 
 struct hdf5_array {
     const char *name, *unit, *description;
-    const char *path; /* of its .npy file */
+    const char *path; /* of its .npy file, or NULL for the indices of an axis, as int64 */
     struct array_layout layout;
     const char *axes[ARRAY_MOST_AXES]; /* the names of other arrays, or its own */
 };

@@ -8,6 +8,7 @@
 enum dtype { DTYPE_FLOAT64, DTYPE_COMPLEX128, DTYPE_FLOAT32, DTYPE_COMPLEX64, DTYPE_INT64, DTYPE_BOOL, DTYPES };
 
 enum { ARRAY_MOST_AXES = 12 };
+enum { DTYPE_GREATEST_SIZE = 16 };
 
 struct array_layout {
     enum dtype dtype;

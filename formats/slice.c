@@ -25,13 +25,24 @@ void slice_restore_axis(struct slice *slice)
     slice->axes[axis] = slice->picked[--slice->picked_count];
 }
 
+void slice_transpose(struct slice *slice)
+{
+    const struct slice before = *slice;
+    for (int axis = 0; axis < 2; axis++) {
+        slice->axes[axis] = before.axes[1 - axis];
+        slice->view.layout.shape[axis] = before.view.layout.shape[1 - axis];
+        slice->view.strides[axis] = before.view.strides[1 - axis];
+    }
+}
+
 enum axis_kind axis_kind(const char *name)
 {
     static const struct {
         const char *pattern;
         enum axis_kind kind;
     } kinds[] = {{"t", AXIS_TIME},         {"sample_t", AXIS_TIME},       {"sweep_*", AXIS_SWEEP},
-                 {"[xyz]", AXIS_POSITION}, {"[xyz]_full", AXIS_POSITION}, {"k[xyz]", AXIS_WAVENUMBER}};
+                 {"[xyz]", AXIS_POSITION}, {"[xyz]_full", AXIS_POSITION}, {"k[xyz]", AXIS_WAVENUMBER},
+                 {"state", AXIS_STATE}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (fnmatch(kinds[i].pattern, name, 0) == 0)
             return kinds[i].kind;
@@ -49,5 +60,5 @@ int slice_find_axis(const struct slice *slice, enum axis_kind kind)
 double slice_coordinate(const struct slice_axis *axis, int64_t index)
 {
     double value[2];
-    return array_view_read(&axis->coordinates, index, 1, value) ? value[0] : NAN;
+    return array_view_read_doubles(&axis->coordinates, index, 1, value) ? value[0] : NAN;
 }

@@ -5,7 +5,7 @@
 
 struct slice_axis {
     const char *name, *unit;
-    struct array_view coordinates; /* cut as the array is */
+    struct array_view coordinates; /* or indices if it has none, cut as the array is */
 };
 
 struct slice {
@@ -25,8 +25,11 @@ void slice_cut(struct slice *slice, int axis, int64_t start, int64_t count, int6
 /* Brings the last picked axis back, as the last axis, with a length of 1. */
 void slice_restore_axis(struct slice *slice);
 
+/* Of a slice with two axes. */
+void slice_transpose(struct slice *slice);
+
 /* An axis is known by its name alone. */
-enum axis_kind { AXIS_TIME, AXIS_POSITION, AXIS_WAVENUMBER, AXIS_SWEEP, AXIS_OTHER };
+enum axis_kind { AXIS_TIME, AXIS_POSITION, AXIS_WAVENUMBER, AXIS_STATE, AXIS_SWEEP, AXIS_OTHER };
 
 enum axis_kind axis_kind(const char *name);
 
@@ -38,5 +41,5 @@ double slice_coordinate(const struct slice_axis *axis, int64_t index);
 
 static inline bool slice_is_complex(const struct slice *slice)
 {
-    return slice->view.layout.dtype == DTYPE_COMPLEX128;
+    return dtype_parts(slice->view.layout.dtype) == 2;
 }

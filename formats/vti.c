@@ -10,12 +10,15 @@
 
 enum { BLOCK_BYTES = 32 * MIB, PIECE_ELEMENTS = 8 * KIB };
 
+static const char *const type_names[DTYPES] = {
+    [DTYPE_FLOAT64] = "Float64", [DTYPE_FLOAT32] = "Float32", [DTYPE_INT64] = "Int64", [DTYPE_BOOL] = "UInt8"};
+
 /* Along x, y and z. An axis that the slice lacks has one point. */
 struct image {
     double origin[3], spacing[3];
     struct array_view view;
     int64_t block_shape[3]; /* of all but those at the far edges */
-    double *block;
+    char *block;
     int64_t held[3], sent; /* the shape of the block in memory, and how many of its elements have gone out */
 };
 
@@ -32,7 +35,7 @@ static int direction_of(const char *axis)
 bool export_vti_suits(const char *const *axes, int rank)
 {
     for (int axis = 0; axis < rank; axis++)
-        if (!is_spatial(axes[axis]) && axis_kind(axes[axis]) != AXIS_TIME)
+        if (!is_spatial(axes[axis]) && axis_kind(axes[axis]) != AXIS_TIME && axis_kind(axes[axis]) != AXIS_STATE)
             return false;
     return rank > 0 && is_spatial(axes[rank - 1]);
 }
@@ -45,6 +48,9 @@ static bool keep_only_space(struct slice *slice, struct error *error)
     int time = slice_find_axis(slice, AXIS_TIME);
     if (time >= 0)
         slice_pick(slice, time, slice->view.layout.shape[time] - 1);
+    int state = slice_find_axis(slice, AXIS_STATE);
+    if (state >= 0)
+        slice_pick(slice, state, 0);
     if (slice_find_axis(slice, AXIS_POSITION) < 0 && slice_find_axis(slice, AXIS_WAVENUMBER) < 0)
         return fail(error, ERROR_MALFORMED,
                     "A .vti holds an even grid in space, and this slice of %s has no axis in space. Take it as .csv, "
@@ -65,7 +71,8 @@ static bool place_axis(struct image *image, const struct slice_axis *axis, struc
     double first = slice_coordinate(axis, 0);
     double last = slice_coordinate(axis, points - 1);
     double spacing = points > 1 ? (last - first) / (double)(points - 1) : 1;
-    double tolerance = 1e-6 * spacing + 1e-15 * fmax(fabs(first), fabs(last));
+    double rounding = axis->coordinates.layout.dtype == DTYPE_FLOAT32 ? 3e-7 : 1e-15;
+    double tolerance = 1e-6 * spacing + rounding * fmax(fabs(first), fabs(last));
     for (int64_t i = 0; i < points; i++)
         if (!(spacing > 0 && fabs(slice_coordinate(axis, i) - (first + (double)i * spacing)) <= tolerance))
             return fail(error, ERROR_MALFORMED,
@@ -134,12 +141,12 @@ static void add_header(struct buffer *out, const struct image *image, const stru
     buffer_printf(out,
                   "    <Piece Extent=\"%s\">\n"
                   "      <PointData Scalars=\"%s\">\n"
-                  "        <DataArray type=\"Float64\" Name=\"%s\"%s format=\"appended\" offset=\"0\"/>\n"
+                  "        <DataArray type=\"%s\" Name=\"%s\"%s format=\"appended\" offset=\"0\"/>\n"
                   "      </PointData>\n"
                   "    </Piece>\n"
                   "  </ImageData>\n"
                   "  <AppendedData encoding=\"raw\">\n_",
-                  extent, slice->name, slice->name,
+                  extent, slice->name, type_names[dtype_of_part(slice->view.layout.dtype)], slice->name,
                   slice_is_complex(slice) ? " NumberOfComponents=\"2\" ComponentName0=\"re\" ComponentName1=\"im\""
                                           : "");
 }
@@ -182,12 +189,11 @@ static bool add_elements(struct exporter *exporter)
     int64_t y = image->sent / held[0] % held[1];
     int64_t z = image->sent / held[0] / held[1];
     int64_t count = LESSER(held[0] - x, PIECE_ELEMENTS);
-    int64_t parts = slice_is_complex(&exporter->slice) ? 2 : 1;
-    double row[2 * PIECE_ELEMENTS];
+    size_t size = dtype_size(image->view.layout.dtype);
+    char row[PIECE_ELEMENTS * DTYPE_GREATEST_SIZE];
     for (int64_t i = 0; i < count; i++)
-        for (int64_t part = 0; part < parts; part++)
-            row[i * parts + part] = image->block[(((x + i) * held[1] + y) * held[2] + z) * parts + part];
-    buffer_add(exporter->out, row, (size_t)(count * parts) * sizeof *row);
+        memcpy(row + (size_t)i * size, image->block + (size_t)(((x + i) * held[1] + y) * held[2] + z) * size, size);
+    buffer_add(exporter->out, row, (size_t)count * size);
     image->sent += count;
     exporter->done += count;
     return true;

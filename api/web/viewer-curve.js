@@ -5,7 +5,7 @@ import {
   clamp, digitsFor, extremes, firstFrom, formatQuantity, fromFraction, nearest, scaleOver, ticksOf, toFraction,
   withUnit,
 } from "./viewer-numbers.js";
-import { axisOf } from "./viewer-picture.js";
+import { axisOf, formatValue } from "./viewer-picture.js";
 import { quantityOf } from "./viewer-view.js";
 
 /**
@@ -164,7 +164,7 @@ function readers({ view, layers }, plot) {
   /** @param {number} value */
   const place = (value) => `${axis.label} = ${formatQuantity(value, axis.unit, digitsFor(plot.x))}`;
   /** @type {(layer: Layer, i: number) => string} */
-  const reading = (layer, i) => formatQuantity(layer.values[i], layer.unit, digitsFor(plot.y));
+  const reading = (layer, i) => formatValue(layer, i, digitsFor(plot.y));
   return {
     probe(point) {
       const i = pointUnder(own, plot, point);

@@ -3,7 +3,7 @@
 import { PALETTES } from "./viewer-colours.js";
 import { drawFrame, drawImage } from "./viewer-frame.js";
 import { clamp, digitsFor, extremes, formatQuantity, nearest, scaleOver, withUnit } from "./viewer-numbers.js";
-import { axisOf } from "./viewer-picture.js";
+import { axisOf, formatValue } from "./viewer-picture.js";
 import { paintBar, paintPlane } from "./viewer-raster.js";
 import { isPhase, isSpace, quantityOf } from "./viewer-view.js";
 
@@ -57,8 +57,8 @@ function wholeScale({ coordinates }) {
  * @returns {Pick<Plot, 'probe' | 'step'>}
  */
 function readers({ view, layers: [layer] }, scales) {
-  const { points, values } = layer;
-  const { name, unit } = quantityOf(view.array, view.part);
+  const { points } = layer;
+  const { name } = quantityOf(view.array, view.part);
   return {
     probe(point) {
       const [i, j] = [nearest(points[0], point.x), nearest(points[1], point.y)];
@@ -66,7 +66,7 @@ function readers({ view, layers: [layer] }, scales) {
         const axis = axisOf(layer, view.drawn[side]);
         return `${axis.label} = ${formatQuantity(value, axis.unit, digitsFor(scales[side]))}`;
       });
-      lines.push(`${name} = ${formatQuantity(values[i * points[1].length + j], unit, digitsFor(scales[2]))}`);
+      lines.push(`${name} = ${formatValue(layer, i * points[1].length + j, digitsFor(scales[2]))}`);
       return { x: points[0][i], y: points[1][j], lines };
     },
     step(point, right, up) {

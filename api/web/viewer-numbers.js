@@ -101,6 +101,21 @@ export function formatNumber(value, digits = 6, size = Math.abs(value)) {
 }
 
 /**
+ * The number with the fewest digits that is the same in single precision: 0.1 for 0.10000000149.
+ * @param {number} value
+ */
+export function shortestSingle(value) {
+  const single = Math.fround(value);
+  // The square of a single may be too small or too large to be one.
+  if (single === 0 || !Number.isFinite(single)) return value;
+  for (let digits = 1; digits <= 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === single) return short;
+  }
+  return value;
+}
+
+/**
  * Enough digits to tell apart the values on a scale, however far it lies from zero.
  * @param {Scale} scale
  */

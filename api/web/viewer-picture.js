@@ -1,8 +1,8 @@
 /* Fetches the numbers for one view: a curve or a plane, its coordinates, and the curves of other jobs. */
 
-import { extremes, formatQuantity } from "./viewer-numbers.js";
+import { extremes, formatQuantity, shortestSingle } from "./viewer-numbers.js";
 import { countOf, readCoordinates, readSlice } from "./viewer-source.js";
-import { PARTS, arrayNamed, axisLabel, defaultIndex, lengthOf, quantityOf } from "./viewer-view.js";
+import { PARTS, arrayNamed, axisLabel, defaultIndex, isSweep, lengthOf, quantityOf } from "./viewer-view.js";
 
 /**
  * @typedef {import("./viewer-numbers.js").Interval} Interval
@@ -28,6 +28,7 @@ import { PARTS, arrayNamed, axisLabel, defaultIndex, lengthOf, quantityOf } from
  * @property {Span[]} spans what was fetched of each drawn axis
  * @property {Float64Array[]} points the coordinates along each drawn axis, ascending
  * @property {Float64Array} values in C order
+ * @property {boolean} single whether they were stored in single precision
  *
  * @typedef {{view: View, layers: Layer[], notes: string[]}} Picture the job's own layer comes first
  */
@@ -150,7 +151,8 @@ async function loadLayer(source, { array, drawn, fixed, part, zoom }, axes, sign
     Promise.all(drawn.map((name, i) => readCoordinates(source, name, spans[i], signal))),
   ]);
   const { unit } = quantityOf(array, part);
-  return { id: source.id, unit, axes, fixed, spans, ...inAscendingOrder(points, realValues(data, part)) };
+  const single = array.dtype === "float32" || array.dtype === "complex64";
+  return { id: source.id, unit, axes, fixed, spans, single, ...inAscendingOrder(points, realValues(data, part)) };
 }
 
 /**
@@ -172,6 +174,16 @@ async function loadOverlay(source, view, own, signal) {
       : indexNear(axisOf({ axes }, name), coordinateAt(axisOf(own, name), index)));
   }
   return loadLayer(source, { ...view, array, fixed }, axes, signal);
+}
+
+/**
+ * With no more digits than were stored.
+ * @param {Layer} layer
+ * @param {number} index into its values
+ * @param {number} digits
+ */
+export function formatValue({ values, single, unit }, index, digits) {
+  return formatQuantity(single ? shortestSingle(values[index]) : values[index], unit, digits);
 }
 
 /**
@@ -198,8 +210,10 @@ function notesOn(view, layer, own) {
   if (thinned.length > 0) {
     notes.push(`Thinned to ${thinned.join(" and ")}, which can hide narrow features. Zoom in for every point.`);
   }
-  if (view.drawn.length > 0 && !extremes([layer.values], false)) notes.push("Every value here is NaN.");
-  else if (view.drawn.length > 0 && view.log && layer.values.some((value) => value <= 0)) {
+  if (view.drawn.length > 0 && !extremes([layer.values], false)) {
+    const why = view.array.axes.some(isSweep) ? " If a point of the sweep has failed, the job's warnings say why." : "";
+    notes.push(`Every value here is NaN.${why}`);
+  } else if (view.drawn.length > 0 && view.log && layer.values.some((value) => value <= 0)) {
     notes.push(`Values of zero or less ${view.drawn.length > 1 ? "take the lowest colour" : "are left out"}.`);
   }
   if (layer.unit !== own.unit) {

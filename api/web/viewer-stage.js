@@ -4,7 +4,8 @@ import { el } from "./dom.js";
 import { themeOf } from "./viewer-colours.js";
 import { createChart, drawCurves } from "./viewer-curve.js";
 import { drawMap } from "./viewer-map.js";
-import { clamp, formatQuantity } from "./viewer-numbers.js";
+import { clamp } from "./viewer-numbers.js";
+import { formatValue } from "./viewer-picture.js";
 import { Pointer } from "./viewer-pointer.js";
 
 /** @typedef {import("./viewer-picture.js").Picture} Picture */
@@ -41,10 +42,7 @@ export class Stage {
     this.element.hidden = !picture;
     [this.number, this.curve, this.map].forEach((element, i) => element.toggleAttribute("hidden", i !== rank));
     this.width = this.element.clientWidth;
-    if (picture && rank === 0) {
-      const [{ values, unit }] = picture.layers;
-      this.number.textContent = formatQuantity(values[0], unit, 9);
-    }
+    if (picture && rank === 0) this.number.textContent = formatValue(picture.layers[0], 0, 9);
     this.pointer.cover(picture && rank > 0 && this.width > 0 ? this.draw(picture) : null, sameAxes);
   }
 

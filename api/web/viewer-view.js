@@ -49,7 +49,7 @@ export const isSpace = (axis) => /^k?[xyz](_|$)/.test(axis);
  * An axis of separate cases, which one steps through.
  * @param {string} axis
  */
-const isCase = (axis) => isSweep(axis) || axis === "state" || axis === "frame";
+const isCase = (axis) => isSweep(axis) || axis === "state" || axis === "frame" || axis.endsWith("_column");
 
 /** @param {string} axis */
 export const axisLabel = (axis) => (isSweep(axis) ? axis.slice("sweep_".length) : isTime(axis) ? "t" : axis);
@@ -83,7 +83,9 @@ export function layoutsOf(array) {
 function defaultLayout(array) {
   const axes = longAxes(array);
   const inner = axes.filter((axis) => !isTime(axis) && !isCase(axis));
-  return inner.length > 0 ? inner.slice(0, 2) : axes.slice(-1);
+  if (inner.length > 0) return inner.slice(0, 2);
+  // An energy level is followed along a sweep.
+  return (axes.some(isSweep) ? axes.filter((axis) => axis !== "state") : axes).slice(-1);
 }
 
 /**
@@ -140,7 +142,8 @@ export function chooseView(manifest, state) {
   if (!array) return null;
   const drawn = layoutsOf(array).find((layout) => layout.join() === state.get("axes")) || defaultLayout(array);
   const others = array.axes.filter((axis) => !drawn.includes(axis));
-  const part = Object.keys(PARTS).find((key) => key === state.get("part")) || "abs2";
+  const part = Object.keys(PARTS).find((key) => key === state.get("part")) ||
+    (array.name === "potential" ? "real" : "abs2");
   const log = state.get("log") === "1";
   const logX = state.get("logx") === "1" && drawn.length === 1;
   return {

@@ -63,27 +63,27 @@ static void choose_family(struct figure *figure, struct chart *chart, enum plot_
         coordinates[i] = slice_coordinate(axis, index);
     }
     label_family(figure, chart, coordinates);
-    chart->legend_title = *axis->unit ? arena_printf(&figure->arena, "%s (%s)", axis->name, axis->unit) : axis->name;
+    chart->legend_title =
+        *axis->unit ? arena_printf(&figure->arena, "%s (%s)", axis_label(axis), axis->unit) : axis_label(axis);
 }
 
 static void choose_curves(struct figure *figure, struct chart *chart)
 {
-    enum { BLUE = 0x2563c9, ORANGE = 0xe0781a };
     const struct slice *slice = &figure->slice;
     enum plot_part part = figure->options->part;
     bool has_parts = part == PART_AUTO && slice_is_complex(slice);
     if (has_parts && (slice->view.layout.rank == 2 || figure->options->log))
-        part = PART_ABS;
+        part = single_part(figure);
     chart->up = value_scale(figure, part);
     if (slice->view.layout.rank == 2) {
         choose_family(figure, chart, part);
     } else if (has_parts && part == PART_AUTO) {
-        chart->curves[chart->count++] = (struct curve){slice->view, PART_REAL, BLUE, "real"};
-        chart->curves[chart->count++] = (struct curve){slice->view, PART_IMAG, ORANGE, "imag"};
+        chart->curves[chart->count++] = (struct curve){slice->view, PART_REAL, COLOUR_BLUE, "real"};
+        chart->curves[chart->count++] = (struct curve){slice->view, PART_IMAG, COLOUR_ORANGE, "imag"};
         chart->curves[chart->count++] = (struct curve){slice->view, PART_ABS, COLOUR_INK, "abs"};
         chart->legend_title = "part";
     } else {
-        chart->curves[chart->count++] = (struct curve){slice->view, part, BLUE};
+        chart->curves[chart->count++] = (struct curve){slice->view, part, COLOUR_BLUE};
     }
 }
 

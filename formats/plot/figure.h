@@ -29,12 +29,22 @@ static inline int pixel_at(double place, int pixels)
     return place > 0 ? LESSER((int)(place * pixels), pixels - 1) : 0;
 }
 
-/* curves.c and map.c */
+/* choice.c */
+
+/* Leaves the slice with the one axis or the two that are to be drawn, in the order to draw them in. */
+bool choose_axes(struct slice *slice, enum plot_kind kind, struct error *error);
+bool is_map(const struct slice *slice, enum plot_kind kind);
+
+/* curves.c, map.c and vortices.c */
 
 enum { MOST_CURVES = 12 };
 
 bool draw_curves(struct figure *figure);
 bool draw_map(struct figure *figure);
+
+/* Whether it has whole rows of x, y and charge. */
+bool lists_vortices(const struct slice *slice);
+bool draw_vortices(struct figure *figure);
 
 /* values.c */
 
@@ -49,6 +59,9 @@ bool read_values(struct figure *figure, const struct array_view *view, enum plot
 
 /* What a reader would call it. */
 const char *axis_label(const struct slice_axis *axis);
+
+/* The part to draw where there is room for only one: the size of a complex array, but the real part of a potential. */
+enum plot_part single_part(const struct figure *figure);
 
 /* Fits a scale to an axis's coordinates, with so many of their mean spacing to spare at each end. */
 bool fit_coordinates(struct figure *figure, int axis, double spacings, struct scale *scale);

@@ -206,8 +206,7 @@ bool draw_map(struct figure *figure)
     thin_axis(slice, longer, MOST_POINTS / shape[!longer]);
 
     /* Time and sweeps come first among the axes, and are drawn upwards. */
-    struct map map = {.across = is_space_against_space(slice) ? 0 : 1, .part = figure->options->part};
-    map.part = map.part == PART_AUTO && slice_is_complex(slice) ? PART_ABS : map.part;
+    struct map map = {.across = is_space_against_space(slice) ? 0 : 1, .part = single_part(figure)};
     map.values = value_scale(figure, map.part);
     if (!fit_coordinates(figure, 0, 0.5, &map.bands[0].scale) || !fit_coordinates(figure, 1, 0.5, &map.bands[1].scale))
         return false;

@@ -1,4 +1,4 @@
-/* Choosing what to draw, and the picture round it. */
+/* The picture round the data: its canvas and its heading. */
 #include "formats/plot/figure.h"
 
 #include <fontconfig/fontconfig.h>
@@ -8,57 +8,6 @@
 
 const char *const plot_kind_names[] = {"auto", "curves", "map", NULL};
 const char *const plot_part_names[] = {"auto", "abs", "real", "imag", "phase", NULL};
-
-/* Leaves one axis or two. Those with a single point go first, since there is nothing to see along them. */
-static void drop_spare_axes(struct slice *slice, int wanted)
-{
-    const struct array_layout *layout = &slice->view.layout;
-    if (layout->rank == 0 && slice->picked_count > 0)
-        slice_restore_axis(slice);
-    for (int axis = 0; axis < layout->rank && layout->rank > wanted;) {
-        if (layout->shape[axis] == 1)
-            slice_pick(slice, axis, 0);
-        else
-            axis++;
-    }
-    while (layout->rank > 2) {
-        int time = slice_find_axis(slice, AXIS_TIME);
-        int sweep = slice_find_axis(slice, AXIS_SWEEP);
-        int axis = time >= 0 ? time : sweep >= 0 ? sweep : layout->rank - 1;
-        slice_pick(slice, axis, time >= 0 ? layout->shape[axis] - 1 : layout->shape[axis] / 2);
-    }
-}
-
-/* An empty slice is drawn as a curve of no points along its last axis. */
-static void make_empty_curve(struct slice *slice)
-{
-    slice->axes[0] = slice->axes[slice->view.layout.rank - 1];
-    slice->view.layout.rank = 1;
-    slice_cut(slice, 0, 0, 0, 1);
-}
-
-static bool is_map(const struct slice *slice, enum plot_kind kind)
-{
-    if (slice->view.layout.rank < 2 || kind != PLOT_AUTO)
-        return slice->view.layout.rank == 2 && kind == PLOT_MAP;
-    enum axis_kind first = axis_kind(slice->axes[0].name);
-    return first == AXIS_POSITION || first == AXIS_WAVENUMBER || slice->view.layout.shape[0] > MOST_CURVES;
-}
-
-static bool choose_axes(struct slice *slice, enum plot_kind kind, struct error *error)
-{
-    if (array_elements(&slice->view.layout) == 0) {
-        make_empty_curve(slice);
-        return true;
-    }
-    drop_spare_axes(slice, kind == PLOT_MAP ? 2 : 1);
-    if (slice->view.layout.rank == 0)
-        return fail(error, ERROR_MALFORMED, "%s is a single number, with no axis to draw it along. Take it as .json.",
-                    slice->name);
-    return slice->view.layout.rank == 2 || kind != PLOT_MAP ||
-           fail(error, ERROR_MALFORMED, "A map needs two axes, and this slice of %s has only %s. Leave kind out.",
-                slice->name, slice->axes[0].name);
-}
 
 static void add_coordinates(struct buffer *caption, const struct slice *slice, struct arena *arena)
 {
@@ -154,10 +103,18 @@ static cairo_status_t add_to_buffer(void *context, const unsigned char *bytes, u
     return png->overflowed ? CAIRO_STATUS_NO_MEMORY : CAIRO_STATUS_SUCCESS;
 }
 
+static bool draw_data(struct figure *figure)
+{
+    enum plot_kind kind = figure->options->kind;
+    if (kind == PLOT_AUTO && lists_vortices(&figure->slice))
+        return draw_vortices(figure);
+    return choose_axes(&figure->slice, kind, figure->error) &&
+           (is_map(&figure->slice, kind) ? draw_map : draw_curves)(figure);
+}
+
 static bool draw(struct figure *figure, struct buffer *png)
 {
-    if (!choose_axes(&figure->slice, figure->options->kind, figure->error) || !open_canvas(figure) ||
-        !(is_map(&figure->slice, figure->options->kind) ? draw_map : draw_curves)(figure))
+    if (!open_canvas(figure) || !draw_data(figure))
         return false;
     draw_heading(figure);
     return check_status(figure, cairo_status(figure->cairo)) &&

@@ -21,5 +21,6 @@ struct plot_options {
     enum plot_part part;
 };
 
-/* Of axes too many to draw it takes the last time, and then the middle. Memory and time are bounded for any slice. */
+/* Of axes too many to draw it takes the last time, the lowest state, the first point of a sweep that has not failed,
+ * and then the middle. Memory and time are bounded for any slice. */
 bool plot_png(const struct slice *slice, const struct plot_options *options, struct buffer *png, struct error *error);

@@ -123,7 +123,7 @@ static void add_even_ticks(struct ticks *ticks, const struct scale *scale, doubl
 {
     long double low = scale->log ? powl(10, scale->low) : scale->low;
     long double high = scale->log ? powl(10, scale->high) : scale->high;
-    long double step = round_step((high - low) / most);
+    long double step = fmaxl(round_step((high - low) / most), scale->is_whole ? 1 : 0);
     long double offset = 0;
     if (decade_of(fmaxl(fabsl(low), fabsl(high))) - decade_of(step) > 4) {
         long double unit = powl(10, decade_of(high - low) + 1);

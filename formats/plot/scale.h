@@ -21,6 +21,7 @@ struct scale {
     long double low, high; /* their logarithms, if it is `log` */
     bool log;
     bool is_angle; /* from −π to π */
+    bool is_whole; /* it counts something, so no tick lies between whole numbers */
     const char *name, *unit;
 };
 

@@ -29,9 +29,9 @@ bool read_values(struct figure *figure, const struct array_view *view, enum plot
                  int64_t count, double *values)
 {
     double numbers[2 * PIECE_ELEMENTS];
-    if (!array_view_read(view, first, count, numbers))
+    if (!array_view_read_doubles(view, first, count, numbers))
         return fail_errno(figure->error, "Cannot read the array");
-    bool is_complex = view->layout.dtype == DTYPE_COMPLEX128;
+    bool is_complex = dtype_parts(view->layout.dtype) == 2;
     for (int64_t i = 0; i < count; i++) {
         double value = is_complex ? part_of(part, numbers[2 * i], numbers[2 * i + 1]) : part_of(part, numbers[i], 0);
         values[i] = isfinite(value) ? value : NAN;
@@ -41,7 +41,33 @@ bool read_values(struct figure *figure, const struct array_view *view, enum plot
 
 const char *axis_label(const struct slice_axis *axis)
 {
-    return axis_kind(axis->name) == AXIS_TIME ? "t" : axis->name;
+    enum axis_kind kind = axis_kind(axis->name);
+    return kind == AXIS_TIME ? "t" : kind == AXIS_SWEEP ? axis->name + strlen("sweep_") : axis->name;
+}
+
+enum plot_part single_part(const struct figure *figure)
+{
+    if (figure->options->part != PART_AUTO || !slice_is_complex(&figure->slice))
+        return figure->options->part;
+    return strcmp(figure->slice.name, "potential") == 0 ? PART_REAL : PART_ABS;
+}
+
+static bool holds_whole_numbers(const struct array_view *view)
+{
+    return view->layout.dtype == DTYPE_INT64 || view->layout.dtype == DTYPE_BOOL;
+}
+
+/* A sweep in equal ratios over a decade or more, whose points would crowd at one end of a linear scale. */
+static bool is_geometric(const struct slice_axis *axis, struct span span)
+{
+    int64_t points = axis->coordinates.layout.shape[0];
+    if (axis_kind(axis->name) != AXIS_SWEEP || points < 3 || span.low <= 0 || span.high < 9.99 * span.low)
+        return false;
+    double ratio = slice_coordinate(axis, 1) / slice_coordinate(axis, 0);
+    for (int64_t i = 2; i < points; i++)
+        if (!(fabs(slice_coordinate(axis, i) / slice_coordinate(axis, i - 1) / ratio - 1) < 1e-6))
+            return false;
+    return true;
 }
 
 bool fit_coordinates(struct figure *figure, int axis, double spacings, struct scale *scale)
@@ -57,7 +83,11 @@ bool fit_coordinates(struct figure *figure, int axis, double spacings, struct sc
         for (int64_t i = 0; i < count; i++)
             span_add(&span, coordinates[i]);
     }
-    *scale = (struct scale){.name = axis_label(along), .unit = along->unit};
+    *scale =
+        (struct scale){.name = axis_label(along),
+                       .unit = along->unit,
+                       .log = is_geometric(along, span),
+                       .is_whole = holds_whole_numbers(&along->coordinates) || axis_kind(along->name) == AXIS_STATE};
     scale_fit(scale, span, spacings / (double)GREATER(points - 1, 1));
     return true;
 }
@@ -75,6 +105,7 @@ struct scale value_scale(struct figure *figure, enum plot_part part)
     return (struct scale){
         .log = options->log,
         .is_angle = is_phase && !options->log && isnan(options->min) && isnan(options->max),
+        .is_whole = holds_whole_numbers(&slice->view) && !is_phase,
         .name = arena_printf(&figure->arena, "%s%s%s", around[part][0], slice->name, around[part][1]),
         .unit = is_phase ? "rad" : slice->unit,
     };

@@ -1,12 +1,14 @@
 """Jobs whose results follow from a formula. Each axis has its own size and spacing, so that a swap cannot go unseen."""
 
 import io
+import json
 
 import numpy as np
 
 POINTS = [7, 5, 3]
 LOW = [-1, 2, 0.5]
 HIGH = [2.5, 3.25, 6.5]
+SMALLEST_JOB = {"type": "heat", "grid": {"points": 4, "max": 1}, "material": "copper", "initial": 0, "time": {"end": 1}}
 
 
 def heat_job(points=POINTS, **changes):
@@ -66,6 +68,20 @@ def load(daemon, number, name, query=""):
 
 def stored_path(daemon, number, name):
     return daemon.data / f"jobs/{number}/results/{name}.npy"
+
+
+def store(daemon, coordinates, **arrays):
+    """A done job with other results. `coordinates` maps axes to values, and an array is (axes, values[, unit])."""
+    number = daemon.run(SMALLEST_JOB)
+    directory = daemon.data / "jobs" / str(number) / "results"
+    manifest = json.loads((directory / "manifest.json").read_text()) | {"arrays": []}
+    listed = {axis: ([axis], np.asarray(values, float)) for axis, values in coordinates.items()} | arrays
+    for name, (axes, values, *unit) in listed.items():
+        np.save(directory / f"{name}.npy", np.ascontiguousarray(values))
+        entry = {"name": name, "dtype": values.dtype.name, "shape": values.shape, "axes": axes}
+        manifest["arrays"].append(entry | {"unit": "".join(unit), "description": ""})
+    (directory / "manifest.json").write_text(json.dumps(manifest))
+    return number
 
 
 def assert_close(found, expected):

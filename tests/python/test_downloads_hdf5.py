@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 import xarray
 
@@ -23,6 +24,7 @@ from known import (
     on_grid,
     refusal,
     results_of,
+    store,
     stored_path,
     temperature,
     wave_job,
@@ -217,3 +219,24 @@ def test_a_full_disk_gives_507_and_leaves_nothing_behind(daemon_on_small_disk):
     filler.unlink()
     with open_hdf5(daemon, number) as file:
         assert_close(file["temperature"][()], on_grid(temperature, coordinates(points)))
+
+
+@pytest.mark.parametrize("vortices", [0, 2])
+def test_every_dtype_and_axes_without_coordinates_reach_h5py_and_xarray(shared_daemon, open_dataset, vortices):
+    arrays = {
+        "sweep_ok": (["sweep_g"], np.array([True, False])),
+        "count": (["sweep_g", "state"], np.array([[1, -2, 2**60 + 1], [0, 0, 0]])),
+        "energy": (["sweep_g", "state"], np.float32([[0.1, 0.2, 0.3], [np.nan] * 3])),
+        "psi": (["state"], np.complex64([0.1j, 2, 3])),
+        "potential": (["state"], np.array([0.1j, 2, 3])),
+        "vortices": (["vortex", "vortex_column"], np.arange(3.0 * vortices).reshape(vortices, 3)),
+    }
+    number = store(shared_daemon, {"sweep_g": [5, 1]}, **arrays)
+    dataset = open_dataset(number)
+    assert dataset.state.values.tolist() == [0, 1, 2]
+    with open_hdf5(shared_daemon, number) as file:
+        for name, (axes, values) in arrays.items():
+            assert dataset[name].dims == tuple(axes)
+            found = dataset[name].values
+            for read in file[name][()], found.view(values.dtype) if found.dtype.names else found:
+                np.testing.assert_array_equal(read, values, strict=True)

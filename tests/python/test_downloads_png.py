@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from known import HIGH, LOW, heat_job, refusal, results_of, stored_path, wave_job
+from known import HIGH, LOW, heat_job, refusal, results_of, store, stored_path, wave_job
 
 OUTLINE = (0x5C, 0x64, 0x70)
 LINE = (0x25, 0x63, 0xC9)
+ORANGE = (0xE0, 0x78, 0x1A)
 LOWEST, MIDDLE, HIGHEST = (0x44, 0x01, 0x54), (0x21, 0x91, 0x8C), (0xFD, 0xE7, 0x25)
 NO_VALUE = (0xB4, 0xB4, 0xB4)
 
@@ -218,3 +219,45 @@ def test_any_name_is_drawn_as_a_title_that_stays_inside_the_picture(shared_daemo
 )
 def test_an_option_that_makes_no_sense_is_refused(shared_daemon, query, phrase):
     assert phrase in refusal(shared_daemon, results_of(shared_daemon.run(heat_job()), f"/temperature.png?{query}"))
+
+
+def test_the_same_numbers_give_the_same_picture_in_every_dtype(shared_daemon, frame):
+    values = np.arange(3 * 5000).reshape(3, 5000) % 7
+    arrays = {dtype: (["x", "y"], values.astype(dtype)) for dtype in ("float64", "float32", "complex64", "int64")}
+    number = store(shared_daemon, {"x": [0, 1, 2]}, **arrays, mask=(["x", "y"], values > 2))
+    expected = frame(number, "float64", "y=:9")
+    for dtype in "float32", "complex64", "int64":
+        assert (frame(number, dtype, "y=:9") == expected).all()
+    assert (frame(number, "complex64") == frame(number, "float64")).all()
+    mask = frame(number, "mask", "x=:2&y=:7")
+    assert near(at(mask, 0.1, 0.1), LOWEST) and near(at(mask, 0.1, 0.9), HIGHEST)
+
+
+def test_spare_axes_default_to_the_lowest_state_and_the_first_point_that_has_not_failed(shared_daemon, picture):
+    density = np.random.default_rng(1).random((4, 3, 5, 6), np.float32)
+    density[0] = np.nan
+    axes = {"sweep_g": [1, 2, 3, 4], "state": range(3), "x": range(5), "y": range(6)}
+    number = store(shared_daemon, axes, density=(list(axes), density))
+    assert (picture(number, "density") == picture(number, "density", "sweep_g=1&state=0")).all()
+    assert near(picture(number, "density", "sweep_g=0"), NO_VALUE, 0).mean() > 0.2
+
+
+def test_energy_levels_run_along_a_sweep_whose_equal_ratios_are_equal_steps(shared_daemon, frame):
+    energy = np.array([[0, 1], [0, 1], [0, 2], [0, 1], [0, 1]], float)
+    number = store(shared_daemon, {"sweep_g": np.logspace(0, 4, 5)}, energy=(["sweep_g", "state"], energy))
+    assert top_of(np.ptp(frame(number, "energy"), axis=-1) > 60)[0] == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_complex_potential_is_mapped_by_its_real_part(shared_daemon, picture):
+    potential = np.array([[1, -2], [3, 4 - 9j]])
+    number = store(shared_daemon, {"x": [0, 1], "y": [0, 1]}, potential=(["x", "y"], potential))
+    assert (picture(number, "potential") == picture(number, "potential", "part=real")).all()
+
+
+def test_vortices_are_dots_in_the_plane_coloured_by_their_sign(shared_daemon, frame):
+    vortices = np.array([[-1, 0, 1], [1, 4, -2]], np.float32)
+    number = store(shared_daemon, {}, vortices=(["vortex", "vortex_column"], vortices))
+    pixels = frame(number, "vortices")
+    across, up = (centre_of(near(pixels, LINE)) - centre_of(near(pixels, ORANGE))) * pixels.shape[:2]
+    assert [across, up] == pytest.approx(np.array([2, 4]) * pixels.shape[1] / 4.8, abs=2)
+    assert not near(frame(number, "vortices", "vortex=0:0"), ORANGE).any()

@@ -13,6 +13,7 @@ from known import (
     on_grid,
     refusal,
     results_of,
+    store,
     stored_path,
     temperature,
     wave_job,
@@ -103,3 +104,19 @@ def test_what_is_not_an_even_grid_is_refused(shared_daemon):
     assert "is empty" in refusal(shared_daemon, results_of(number, "/temperature.vti?x=3:3"))
     np.load(stored_path(shared_daemon, number, "y"), mmap_mode="r+")[2] += 0.01
     assert "along y are not evenly spaced" in refusal(shared_daemon, results_of(number, "/temperature.vti"))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "int64", "bool"])
+def test_an_image_keeps_its_dtype_and_is_of_the_lowest_state(shared_daemon, read_image, dtype):
+    values = np.random.default_rng(1).integers(0, 3, (2, 2, 4, 3)).astype(dtype)
+    if dtype in ("float32", "complex64"):
+        values *= 0.1 + 0.2j if dtype == "complex64" else 0.1
+        values[1, 0, 0] = np.nan
+    x = np.float32(100 + 0.1 * np.arange(4))
+    axes = ["sweep_g", "state", "x", "y"]
+    number = store(shared_daemon, {"sweep_g": [1, 2], "y": range(3)}, x=(["x"], x), field=(axes, values))
+    _, coordinates, found = read_image(number, "field", "sweep_g=1")
+    assert found.dtype == ("uint8" if dtype == "bool" else dtype)
+    np.testing.assert_array_equal(found[..., 0], values[1, 0])
+    assert coordinates[0] == pytest.approx(x)
+    assert "?sweep_g=0" in refusal(shared_daemon, results_of(number, "/field.vti"))

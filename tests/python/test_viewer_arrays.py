@@ -5,9 +5,10 @@ import io
 import numpy as np
 import pytest
 from pytest import approx
-from viewer_page import SMALLEST_JOB, ViewerPage, store
+from viewer_page import ViewerPage
 
 from browser import browser, chromium  # noqa: F401
+from known import SMALLEST_JOB, store
 
 
 @pytest.fixture
@@ -135,6 +136,25 @@ def test_axes_of_length_one_and_zero_give_a_curve_a_number_or_a_sentence(page, d
     assert page.browser.texts(".viewer-number") == ["14.5 W"]
     page.pick("array", "vortices")
     page.browser.see("vortices is empty", ".viewer")
+
+
+def test_single_precision_states_and_lists_are_shown_as_they_are_meant(page, daemon):
+    arrays = {
+        "norm": (["t"], np.float32([0.1])),
+        "potential": (["x"], np.complex64([-1 - 2j, 3])),
+        "energy": (["sweep_g", "state"], np.array([[0.5, 1.5], [0.75, 1.75]])),
+        "vortices": (["vortex", "vortex_column"], np.array([[4.0, 5, 1], [6, 7, -1]])),
+    }
+    page.open(store(daemon, {"t": [7], "x": [1, 2], "sweep_g": [10, 20]}, **arrays))
+    assert page.browser.texts(".viewer-number") == ["0.1"]
+    for name, shown, curve in (
+        ("potential", "Re potential", [[1, -1], [2, 3]]),
+        ("energy", "energy at state = 0", [[10, 0.5], [20, 0.75]]),
+        ("vortices", "vortices at vortex_column = 0", [[0, 4], [1, 6]]),
+    ):
+        page.pick("array", name)
+        assert (page.shown(), page.chart()["curves"]) == (shown, [curve])
+    assert np.load(io.BytesIO(page.download("npy"))).tolist() == [4, 6]
 
 
 def test_a_job_without_results_and_a_damaged_file_are_explained(page, daemon):

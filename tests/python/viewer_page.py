@@ -1,28 +1,10 @@
-"""The result viewer as a user meets it, and jobs whose results a test has made up."""
+"""The result viewer as a user meets it."""
 
-import json
 import re
 from urllib.parse import parse_qsl
 
-import numpy as np
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
-
-SMALLEST_JOB = {"type": "heat", "grid": {"points": 4, "max": 1}, "material": "copper", "initial": 0, "time": {"end": 1}}
-
-
-def store(daemon, coordinates, **arrays):
-    """A done job with other results. `coordinates` maps axes to values, and an array is (axes, values[, unit])."""
-    number = daemon.run(SMALLEST_JOB)
-    directory = daemon.data / "jobs" / str(number) / "results"
-    manifest = json.loads((directory / "manifest.json").read_text()) | {"arrays": []}
-    listed = {axis: ([axis], np.asarray(values, float)) for axis, values in coordinates.items()} | arrays
-    for name, (axes, values, *unit) in listed.items():
-        np.save(directory / f"{name}.npy", np.ascontiguousarray(values))
-        entry = {"name": name, "dtype": values.dtype.name, "shape": values.shape, "axes": axes}
-        manifest["arrays"].append(entry | {"unit": "".join(unit), "description": ""})
-    (directory / "manifest.json").write_text(json.dumps(manifest))
-    return number
 
 
 class ViewerPage:
