@@ -16,6 +16,15 @@ enum exit_code {
 /* Seen from here, a daemon that is closing and one that is not there are the same. */
 #define ERROR_NO_CONNECTION ERROR_CLOSING
 
+/* Over a list or an object, which may be NULL. */
+#define FOR_EACH_MEMBER(member, parent) \
+    for (const cJSON *(member) = first_member(parent); (member); (member) = (member)->next)
+
+static inline const cJSON *first_member(const cJSON *parent)
+{
+    return parent ? parent->child : NULL;
+}
+
 struct simq {
     struct arena *arena; /* lasts as long as the command */
     struct command_line line;

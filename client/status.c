@@ -36,7 +36,7 @@ static void print_devices(struct arena *arena, const cJSON *devices)
 {
     struct table *table = table_new(arena, "");
     table_add(table, "DEVICE", "MODEL", "STATE", "SLOTS", "MEMORY", "RUNNING");
-    for (const cJSON *device = devices ? devices->child : NULL; device; device = device->next) {
+    FOR_EACH_MEMBER (device, devices) {
         const cJSON *running = json_get(device, "running");
         table_add(table, cell_of_member(arena, device, "name"), cell_of_member(arena, device, "model"),
                   cell_of_member(arena, device, "state"),
@@ -46,7 +46,7 @@ static void print_devices(struct arena *arena, const cJSON *devices)
                   cell_of_list(arena, running, " "));
     }
     table_print(table);
-    for (const cJSON *device = devices ? devices->child : NULL; device; device = device->next)
+    FOR_EACH_MEMBER (device, devices)
         if (json_get_string(device, "problem", NULL))
             print("%s: %s", cell_of_member(arena, device, "name"), cell_of_member(arena, device, "problem"));
 }

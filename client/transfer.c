@@ -147,7 +147,7 @@ static curl_mime *form_of(const struct transfer *transfer, CURL *curl)
     curl_mimepart *part = must_have(curl_mime_addpart(form));
     curl_mime_name(part, "job");
     curl_mime_data(part, transfer->request->job, CURL_ZERO_TERMINATED);
-    for (const cJSON *upload = transfer->request->uploads->child; upload; upload = upload->next) {
+    FOR_EACH_MEMBER (upload, transfer->request->uploads) {
         part = must_have(curl_mime_addpart(form));
         curl_mime_name(part, "file");
         curl_mime_filedata(part, upload->valuestring); /* a file that has gone fails the transfer */
