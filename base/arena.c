@@ -63,6 +63,18 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return adopt(arena, length < 0 ? NULL : text);
 }
 
+static void release_inner(void *inner)
+{
+    arena_release(inner);
+}
+
+struct arena *arena_within(struct arena *outer)
+{
+    struct arena *inner = arena_alloc(outer, sizeof *inner);
+    arena_defer(outer, release_inner, inner);
+    return inner;
+}
+
 void arena_release(struct arena *arena)
 {
     while (arena->newest) {

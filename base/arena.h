@@ -22,6 +22,9 @@ char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2) 
 /* Has `release(thing)` called when the arena is released. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *thing);
 
+/* An arena that is released with `outer`, if not before. */
+struct arena *arena_within(struct arena *outer) __attribute__((returns_nonnull));
+
 /* Releases everything, newest first, and leaves the arena empty. */
 void arena_release(struct arena *arena);
 

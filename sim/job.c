@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sim/directory.h"
 #include "sim/job_types.h"
+#include "sim/sweep/sweep.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -52,6 +53,7 @@ static const struct key_kind KEY_DEVICE = {"`gpu:N`, or a choice", read_device, 
 
 static const char *const device_names[] = {"auto", "gpu", "cpu", NULL};
 static const struct key tag_key = {.kind = &KEY_TEXT, .least = 1, .most = 100};
+static const struct key range_key = {.kind = &KEY_RANGE};
 static const struct key id_key = {.kind = &KEY_INTEGER, .positive = true};
 
 const struct key job_changeable_keys[] = {
@@ -79,14 +81,18 @@ const struct key job_keys[] = {
      .most = 1000, .help = "Ids of jobs that must be done first. If one ends otherwise, this job fails."},
     {"constants", &KEY_CONSTANTS, .fallback = "{}",
      .help = "Names for numbers, for use in expressions. Each may use those before it."},
+    {"sweep", &KEY_NAMED, offsetof(struct job, swept), .item = &range_key, .size = sizeof(struct range),
+     .most = SWEEP_MOST_NAMES,
+     .help = "Constants with a range each. The job runs every combination, and its arrays get an axis for each name."},
     {.members = job_changeable_keys},
 };
 
-bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error)
+bool job_read_with(struct job *job, struct arena *arena, cJSON *spec, struct constants given, struct error *error)
 {
     *job =
         (struct job){.arena = arena, .spec = spec, .point_count = 1, .warnings = json_own(arena, cJSON_CreateArray())};
-    struct reader reader = {.arena = arena, .error = error, .pointer = buffer_new(arena, BUFFER_NO_CEILING)};
+    struct reader reader = {
+        .arena = arena, .error = error, .pointer = buffer_new(arena, BUFFER_NO_CEILING), .constants = given};
     if (!cJSON_IsObject(spec))
         return key_fail_kind(&reader, spec, "one job: an object, such as {\"type\": \"heat\", ...}");
 
@@ -97,12 +103,21 @@ bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *e
     return keys_read(&reader, job_keys, spec, job) && keys_read(&reader, job->type->keys, spec, job->plan);
 }
 
+bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error)
+{
+    const cJSON *sweep = json_get(spec, "sweep");
+    if (!cJSON_IsObject(sweep) || !sweep->child)
+        return job_read_with(job, arena, spec, (struct constants){0}, error);
+    *job = (struct job){.arena = arena, .spec = spec};
+    return sweep_read(job, error);
+}
+
 /* Most of the common keys only steer the queue, and may change while a job is stopped. */
 static bool bears_on_results(const char *name)
 {
     for (const struct key *key = key_from(job_keys); key; key = key_from(key + 1))
         if (strcmp(key->name, name) == 0)
-            return key->kind == &KEY_TYPE || key->kind == &KEY_CONSTANTS;
+            return key->kind == &KEY_TYPE || key->kind == &KEY_CONSTANTS || key->item == &range_key;
     return true;
 }
 
@@ -152,7 +167,7 @@ bool job_read_changes(struct job *job, struct arena *arena, cJSON *changes, stru
 bool job_plan(struct job *job, struct machine machine, struct error *error)
 {
     job->machine = machine;
-    return job->type->plan(job, error);
+    return job->sweep ? sweep_plan(job, error) : job->type->plan(job, error);
 }
 
 cJSON *job_report(const struct job *job)

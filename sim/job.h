@@ -32,16 +32,19 @@ struct job {
     int64_t priority;
     double time_limit; /* 0 for none */
     struct list after; /* of int64_t */
+    struct list swept; /* of struct range, with names. A point has none. */
     bool shared, keep;
     void *plan; /* the type's own struct */
 
     /* A point of a sweep is a job of its own. A job with no sweep is point 0 of 1. */
     int64_t point, point_count;
+    struct sweep *sweep;     /* that the job has, or is a point of */
     struct list coordinates; /* of struct fixed_coordinates */
 
     struct machine machine;
     const char *directory; /* NULL for a job with no files that has not started */
     uint32_t fingerprint;  /* of the keys in its spec.json that bear on the results */
+    bool is_accepted;      /* so that planning it may take as long as it takes */
     struct estimate estimate;
     cJSON *warnings;
 };
@@ -99,7 +102,10 @@ extern const char *const precision_names[];
 /* Checks the keys and expressions of `spec`, which the job keeps and fills in. It reads no file. */
 bool job_read(struct job *job, struct arena *arena, cJSON *spec, struct error *error);
 
-/* The same for a job's directory, from its spec.json. */
+/* The same for a spec with no sweep, where the `given` constants come before its own. */
+bool job_read_with(struct job *job, struct arena *arena, cJSON *spec, struct constants given, struct error *error);
+
+/* As job_read(), for a job's directory, from its spec.json. */
 bool job_load(struct job *job, struct arena *arena, const char *directory, struct error *error);
 
 /* Reads the members of `changes` into a job that has nothing else. They must be keys that may change after submission.

@@ -85,6 +85,6 @@ void store_flush_one(struct result_store *store, struct result *result);
 bool store_flush(struct result_store *store);
 
 /* Moves a writer on to where it had got in an array, which it adds if it has not done so yet. */
-void result_go_to(struct results *results, const struct array *array, int64_t written);
+struct result *result_go_to(struct results *results, const struct array *array, int64_t written);
 
 bool results_check_full(struct results *results);

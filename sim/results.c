@@ -86,12 +86,13 @@ struct result *results_find(struct results *results, const char *name)
     return results->last_found = result;
 }
 
-void result_go_to(struct results *results, const struct array *array, int64_t written)
+struct result *result_go_to(struct results *results, const struct array *array, int64_t written)
 {
     struct result *result = results_find(results, array->name);
     result = result ? result : results_add(results, array);
     store_flush_one(results->store, result);
     result->written = written;
+    return result;
 }
 
 /* A difference that is negative or NaN shows in the sum, which has no branch to keep it from being vectorised. */

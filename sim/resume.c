@@ -38,7 +38,7 @@ bool run_save(struct run *run, struct error *error)
     bool ok = checkpoint != NULL;
     if (ok) {
         checkpoint_json(checkpoint, "outline", &arena, &outline);
-        ok = run->job->type->keep(run, checkpoint);
+        ok = run_type(run)->keep(run, checkpoint);
         if (!ok)
             *error = *run->error;
     }
@@ -53,7 +53,7 @@ static bool start_type(struct run *run, bool resumes)
     run->points = arena_alloc(run->arena, sizeof *run->points);
     *run->points = (struct point){run->job, run->results, run->summary, run->error};
     run->point_count = 1;
-    return run->results && run->job->type->start(run) && results_ok(run->results);
+    return run->results && run_type(run)->start(run) && !run->points->failed && results_ok(run->results);
 }
 
 /* A checkpoint that can never be of use is ERROR_MALFORMED. */
@@ -73,7 +73,7 @@ static cJSON *read_outline(const struct run *run, struct checkpoint *checkpoint)
 static bool resume(struct run *run, struct checkpoint *checkpoint, const cJSON *outline)
 {
     if (!start_type(run, true) || !results_restore(run->results, json_get(outline, "arrays")) ||
-        !run->job->type->keep(run, checkpoint) || !checkpoint_ok(checkpoint))
+        !run_type(run)->keep(run, checkpoint) || !checkpoint_ok(checkpoint))
         return false;
     run->summary = run->points->summary = json_get(outline, "summary");
     run->job->warnings = json_get(outline, "warnings");

@@ -1,6 +1,7 @@
 #include "sim/run.h"
 
 #include "base/clock.h"
+#include "sim/sweep/sweep.h"
 
 /* Short enough that a cancel feels instant, and long enough that stopping costs nothing. */
 #define CHUNK_SECONDS 0.05
@@ -26,6 +27,11 @@ struct run run_new(struct job *job, struct device *device, const void *ops, cons
     return (struct run){job, job->arena, device->error, device, ops, platform, .summary = json_new_object(job->arena)};
 }
 
+const struct job_type *run_type(const struct run *run)
+{
+    return run->job->swept.count > 0 ? &sweep_type : run->job->type;
+}
+
 int64_t run_units(double work, double unit_work, int64_t left)
 {
     return (int64_t)fmin(fmax(work / unit_work, 1), (double)left);
@@ -36,9 +42,15 @@ double run_progress(const struct run *run)
     return run->work_total > 0 ? fmin(run->work_done / run->work_total, 1) : 0;
 }
 
+bool run_advance(struct run *run, double work)
+{
+    return run_type(run)->advance(run, work) && !run->points->failed && results_ok(run->results) &&
+           run->device->ops->wait(run->device);
+}
+
 bool run_finish(struct run *run)
 {
-    if (!run->job->type->finish(run))
+    if (!run_type(run)->finish(run) || run->points->failed)
         return false;
     cJSON *outcome = json_new_object(run->arena);
     json_set_string(outcome, "platform", run->platform);
@@ -52,7 +64,7 @@ static bool take_chunk(struct run *run, double *work)
 {
     double began = clock_seconds();
     double done_before = run->work_done;
-    if (!run->job->type->advance(run, *work) || !results_ok(run->results) || !run->device->ops->wait(run->device))
+    if (!run_advance(run, *work))
         return false;
     double rate = (run->work_done - done_before) / (clock_seconds() - began);
     if (rate > 0)
@@ -92,10 +104,10 @@ static bool set_up_goes_on(void *context)
     return watcher->goes_on(watcher->context, NAN);
 }
 
-static bool start_watched(struct run *run, struct run_watcher watcher)
+static bool start_watched(struct run *run, struct run_watcher *watcher)
 {
     run->device->goes_on = set_up_goes_on;
-    run->device->context = &watcher;
+    run->device->context = watcher;
     bool started = run_start(run);
     run->device->goes_on = NULL;
     run->device->context = NULL;
@@ -110,9 +122,9 @@ static enum run_outcome stop(struct run *run, const struct agenda *agenda)
     return RUN_STOPPED;
 }
 
-enum run_outcome run_job(struct run *run, struct run_watcher watcher)
+static enum run_outcome run_chunks(struct run *run, struct run_watcher watcher)
 {
-    if (!start_watched(run, watcher))
+    if (!start_watched(run, &watcher))
         return run->error->kind == ERROR_CLOSING ? RUN_STOPPED : RUN_FAILED;
     struct agenda agenda = {clock_seconds() + PUBLISH_SECONDS, clock_seconds() + watcher.checkpoint_seconds};
     for (double work = FIRST_CHUNK_WORK; !run->finished; agenda.has_unsaved_work = true) {
@@ -125,4 +137,12 @@ enum run_outcome run_job(struct run *run, struct run_watcher watcher)
         }
     }
     return run_finish(run) ? RUN_DONE : RUN_FAILED;
+}
+
+enum run_outcome run_job(struct run *run, struct run_watcher watcher)
+{
+    enum run_outcome outcome = run_chunks(run, watcher);
+    if (outcome != RUN_DONE && run_type(run) == &sweep_type)
+        sweep_warn_so_far(run);
+    return outcome;
 }

@@ -55,10 +55,14 @@ struct run run_new(struct job *job, struct device *device, const void *ops, cons
  * failure is in the device's error. The checkpoint stays, for whoever records the outcome to remove. */
 enum run_outcome run_job(struct run *run, struct run_watcher watcher);
 
-/* The parts of run_job(), for a caller that chooses the chunks itself, with job->type->advance(). */
+/* The parts of run_job(), for a caller that chooses the chunks itself. */
 bool run_start(struct run *run);
+bool run_advance(struct run *run, double work);
 bool run_save(struct run *run, struct error *error);
 bool run_finish(struct run *run);
+
+/* The job's type, or what stands in for it in a sweep. */
+const struct job_type *run_type(const struct run *run);
 
 double run_progress(const struct run *run);
 

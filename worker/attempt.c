@@ -97,8 +97,9 @@ cJSON *attempt_job(struct arena *arena, const struct worker *worker, const char 
     struct arena job_arena = {0};
     struct error error = {0};
     struct job job = {0};
-    bool planned = take_directory(&job_arena, directory, &error) && job_load(&job, &job_arena, directory, &error) &&
-                   check_device(&job, backend, &error) && job_plan(&job, backend->machine, &error);
+    bool loaded = take_directory(&job_arena, directory, &error) && job_load(&job, &job_arena, directory, &error);
+    job.is_accepted = true;
+    bool planned = loaded && check_device(&job, backend, &error) && job_plan(&job, backend->machine, &error);
     struct device *device = planned ? backend_open(&job_arena, urgent, &error) : NULL;
     struct run run = device ? run_new(&job, device, ops_for(job.type), worker->platform) : (struct run){0};
     cJSON *ending = describe_ending(arena, device ? run_job(&run, watcher) : RUN_FAILED, &run, &job, &error);

@@ -1,6 +1,10 @@
 /* Planning a timeline. Walking along one is in timeline_run.c. */
 #include "sim/grid/timeline.h"
 
+#include "sim/sweep/sweep.h"
+
+#include <strings.h>
+
 enum { DEFAULT_SAMPLES = 101 };
 
 #define DEFAULT_MOST_BYTES 256e6
@@ -83,10 +87,23 @@ int64_t output_plan_stride(struct job *job, const struct grid *grid, int64_t giv
     return stride;
 }
 
+/* The points of a sweep share their times. A step that the user gave must not be cut short by a default, so the point
+ * with the fewest steps decides. Steps that the job chooses may be, so then it is the one with the most. */
+static double steps_for_defaults(const struct job *job, double steps)
+{
+    if (!job->sweep)
+        return steps;
+    const cJSON *step = json_get(json_get(job->spec, "time"), "step");
+    double sign = !step || (cJSON_IsString(step) && strcasecmp(step->valuestring, "auto") == 0) ? -1 : 1;
+    return sign * sweep_least(job->sweep, sign * fmin(steps, DEFAULT_SAMPLES - 1));
+}
+
 /* Detail in space is given up only where the start and the end alone would be too much. */
 static void choose_defaults(struct output *output, struct job *job, const struct grid *grid, double steps,
                             double bytes_per_point)
 {
+    if (output->snapshots.count == 0 || output->samples.count == 0)
+        steps = steps_for_defaults(job, steps);
     int64_t fewest = output->snapshots.count ? output->snapshots.count : 2;
     output->stride = output_plan_stride(job, grid, output->stride, fewest, bytes_per_point);
     for (size_t i = 0; output->snapshots.count == 0; i++) {

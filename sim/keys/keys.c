@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 64, MOST_CONSTANTS = 1000 };
+enum { LONGEST_NAME = 64 };
 
 void key_set_error(struct reader *reader, const char *format, ...)
 {
@@ -170,20 +170,31 @@ static bool read_named(struct reader *reader, const struct key *key, cJSON *valu
     return list->names && read_items(reader, key, value, list);
 }
 
+static void make_room(struct constants *constants, size_t more, struct arena *arena)
+{
+    struct constants before = *constants;
+    constants->names = arena_alloc(arena, (before.count + more) * sizeof *constants->names);
+    constants->values = arena_alloc(arena, (before.count + more) * sizeof *constants->values);
+    for (size_t i = 0; i < before.count; i++) {
+        constants->names[i] = before.names[i];
+        constants->values[i] = before.values[i];
+    }
+}
+
 static bool read_constants(struct reader *reader, const struct key *key, cJSON *value, void *target)
 {
     static const struct key number = {.kind = &KEY_NUMBER};
-    struct constants *constants = &reader->constants;
-    constants->names = read_names(reader, key, value);
-    if (!constants->names)
+    if (!read_names(reader, key, value))
         return false;
     int count = cJSON_GetArraySize(value);
-    if (count > MOST_CONSTANTS)
-        return key_fail(reader, "There are %d constants, and the limit is %d.", count, MOST_CONSTANTS);
+    if (count > KEY_MOST_CONSTANTS)
+        return key_fail(reader, "There are %d constants, and the limit is %d.", count, KEY_MOST_CONSTANTS);
 
     /* The count grows as they are read, so that each can use those before it. */
-    constants->values = arena_alloc(reader->arena, (size_t)count * sizeof *constants->values);
+    struct constants *constants = &reader->constants;
+    make_room(constants, (size_t)count, reader->arena);
     for (cJSON *member = value->child; member; member = member->next, constants->count++) {
+        constants->names[constants->count] = member->string;
         if (expression_reserves(member->string)) {
             json_pointer_add(reader->pointer, member->string);
             return key_fail(reader, "A constant may not be called x, y, z, r, t, T, i or pi. Choose another name.");

@@ -15,6 +15,8 @@ struct reader {
     struct constants constants;
 };
 
+enum { KEY_MOST_CONSTANTS = 1000 };
+
 struct key;
 
 /* What a value may look like in JSON, for the schema. */
@@ -91,7 +93,7 @@ extern const struct key_kind KEY_OBJECT;          /* the struct that `members` f
 extern const struct key_kind KEY_OPTIONAL_OBJECT; /* a pointer to it, or NULL */
 extern const struct key_kind KEY_LIST;            /* struct list */
 extern const struct key_kind KEY_NAMED;           /* struct list, from an object whose names the user chose */
-extern const struct key_kind KEY_CONSTANTS;       /* none: they go into the reader */
+extern const struct key_kind KEY_CONSTANTS;       /* none: they go into the reader, where those it has already win */
 
 /* Walks a table: for (key = key_from(table); key; key = key_from(key + 1)) */
 const struct key *key_from(const struct key *row);

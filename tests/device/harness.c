@@ -22,11 +22,6 @@ static const void *ops_of(const struct job_type *type)
     return all_ops[index];
 }
 
-static void release_arena(void *arena)
-{
-    arena_release(arena);
-}
-
 static double all_at_once(const struct run *run)
 {
     return 1e9;
@@ -48,8 +43,7 @@ const char *directory_with(const cJSON *spec)
 struct run *run_open(const char *directory, const char *platform)
 {
     /* It holds open files and the device's memory, so it is released by the caller, or with the test if that fails. */
-    struct arena *arena = arena_alloc(&scratch, sizeof *arena);
-    arena_defer(&scratch, release_arena, arena);
+    struct arena *arena = arena_within(&scratch);
 
     struct job *job = arena_alloc(arena, sizeof *job);
     assert_ok(job_load(job, arena, directory, &last_error) && job_plan(job, backend.machine, &last_error));
@@ -62,7 +56,7 @@ struct run *run_open(const char *directory, const char *platform)
 
 void run_chunk(struct run *run, double work)
 {
-    assert_ok(run->job->type->advance(run, work) && results_ok(run->results) && run->device->ops->wait(run->device));
+    assert_ok(run_advance(run, work));
 }
 
 static struct outcome run_with(struct run *run, double (*next_chunk)(const struct run *))
@@ -105,8 +99,7 @@ struct outcome run_in_random_chunks(const cJSON *spec)
 
 struct values array_of(const struct outcome *outcome, const char *name)
 {
-    struct arena *files = arena_alloc(&scratch, sizeof *files);
-    arena_defer(&scratch, release_arena, files);
+    struct arena *files = arena_within(&scratch);
     int descriptor = file_own(files, open(array_path(files, outcome->directory, name), O_RDONLY | O_CLOEXEC));
     if (descriptor < 0)
         check_failed(__FILE__, __LINE__, "there is no array %s", name);
@@ -115,10 +108,13 @@ struct values array_of(const struct outcome *outcome, const char *name)
     int64_t offset = 0;
     assert_ok(npy_read_header(descriptor, ALL_ROWS, &layout, &offset, &last_error));
     size_t bytes = (size_t)array_elements(&layout) * dtype_size(layout.dtype);
-    double *values = arena_alloc(&scratch, bytes);
-    assert_that(file_read_at(descriptor, values, bytes, offset));
+    void *stored = arena_alloc(files, bytes);
+    assert_that(file_read_at(descriptor, stored, bytes, offset));
+    int64_t count = array_elements(&layout) * dtype_parts(layout.dtype);
+    double *values = arena_alloc(&scratch, (size_t)count * sizeof *values);
+    dtype_to_doubles(layout.dtype, stored, count, values);
     arena_release(files);
-    return (struct values){(int64_t)(bytes / sizeof *values), values};
+    return (struct values){count, values};
 }
 
 void assert_same_arrays(const struct outcome *a, const struct outcome *b)
