@@ -27,9 +27,13 @@ static bool open_array(struct request *request, const struct stored *stored, con
     if (!entry)
         return fail_no_array(request, stored, name);
     *array = array_described(entry);
-    return array_view_open(view, &request->arena, array_path(&request->arena, stored->directory, name),
-                           array->layout.rank > 0 ? array->layout.shape[0] : ALL_ROWS, &request->error) ||
-           fail_unreadable(request);
+    if (!array_view_open(view, &request->arena, array_path(&request->arena, stored->directory, name),
+                         array->layout.rank > 0 ? array->layout.shape[0] : ALL_ROWS, &request->error))
+        return fail_unreadable(request);
+    /* A sweep that is not done may be short along any axis. */
+    for (int axis = 1; axis < LESSER(view->layout.rank, array->layout.rank); axis++)
+        array_view_cut(view, axis, 0, LESSER(view->layout.shape[axis], array->layout.shape[axis]), 1);
+    return true;
 }
 
 /* One that has no array of its name is counted from 0. */
