@@ -9,7 +9,7 @@ source scripts/common.sh
 
 # Each release of these formats or warns a little differently. Debian 12 and Ubuntu 24.04 both have this LLVM.
 llvm=14
-python_tools=(ruff==0.17.8 mypy==2.5.0)
+python_tools=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6)
 venv=build/lint-venv
 failed=()
 
@@ -42,7 +42,7 @@ cmake -S . -B build/lint -G Ninja -DSIMQD_CUDA=OFF --log-level=WARNING
 cmake --build build/lint --target sim/xray_fits.inc embedded_files
 
 check '*.c *.h *.cu *.cuh' "clang-format-$llvm" --dry-run --Werror
-check '*.sh .ci/run' shellcheck --external-sources
+check '*.sh *.bash .ci/run packaging/debian/p*rm packaging/debian/postinst' shellcheck --external-sources
 check '*.py' "$venv/bin/ruff" format --diff
 check '*.py' "$venv/bin/ruff" check
 check '*.py :!tests' "$venv/bin/mypy" --strict

@@ -1,6 +1,12 @@
+import os
+
 import pytest
 
 from harness import Daemon
+
+# Whoever runs the tests may have these set for their lab's server.
+for setting in "SIMQ_URL", "SIMQ_TOKEN", "SIMQ_CACERT", "SIMQ_RETRY", "CURL_CA_BUNDLE":
+    os.environ.pop(setting, None)
 
 
 def running_daemon(directory):
