@@ -23,13 +23,25 @@ if(NOT CMAKE_CUDA_COMPILER)
     return()
 endif()
 
-# Machine code for Turing, Ampere (which Ada runs too) and Hopper. Later cards compile Hopper's PTX at first use.
+# Machine code for each generation of card that the toolkit knows: Pascal and Volta (not in CUDA 13), Turing, Ampere
+# (whose code Ada runs too), Hopper, and Blackwell's two lines (from CUDA 12.8). Later cards compile the PTX of the last
+# at first use. Each adds to the time of a build, so CUDAARCHS=native is the quick way for one box.
+function(simqd_default_architectures result)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "[0-9]+" known "${known}")
+    list(FILTER known INCLUDE REGEX "^(60|70|75|80|90|100|120)$")
+    list(SORT known COMPARE NATURAL)
+    list(POP_BACK known newest)
+    list(TRANSFORM known APPEND -real)
+    set(${result} ${known} ${newest} PARENT_SCOPE)
+endfunction()
+
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    simqd_default_architectures(CMAKE_CUDA_ARCHITECTURES)
 endif()
 set(CMAKE_CUDA_STANDARD 17)
 enable_language(CXX)
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--extended-lambda;-Xcompiler=-Wall>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Wno-deprecated-gpu-targets;--extended-lambda;-Xcompiler=-Wall>")
 set(SIMQD_HAS_CUDA ON)
