@@ -45,14 +45,7 @@ if(SIMQD_HAS_CUDA)
     add_subdirectory(bench)
 endif()
 
-install(TARGETS simqd simq-worker-cpu)
-if(SIMQD_HAS_CUDA)
-    # The toolkit's libraries are often off the loader's path, and a service has no LD_LIBRARY_PATH.
-    set_target_properties(simq-worker-cuda PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
-    install(TARGETS simq-worker-cuda)
-endif()
-install(FILES systemd/simqd.service systemd/simqd-gpu.service DESTINATION lib/systemd/system)
-install(FILES systemd/simqd.sysusers DESTINATION lib/sysusers.d RENAME simqd.conf)
+add_subdirectory(packaging)
 
 if(SIMQD_TESTS)
     enable_testing()

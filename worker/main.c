@@ -8,6 +8,7 @@
 #include "worker/channel.h"
 #include "worker/serve.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
@@ -31,7 +32,9 @@ static const char usage[] =
     "  plan DIR --for cpu|gpu  check that job and estimate its cost\n"
     "  keys                    print the reference of every key\n"
     "  count                   say how many devices there are\n"
-    "  serve                   take jobs from simqd\n";
+    "  serve                   take jobs from simqd\n"
+    "  --index N               which GPU to use, counted from 0\n"
+    "  --threads N             threads for a job on the CPU; 0 is one for each core\n";
 
 struct options {
     const char *directory;
@@ -167,6 +170,8 @@ static bool read_options(int argc, char **argv, struct options *options)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "--help") == 0)
+        return printf(usage, program_invocation_short_name) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
     struct options options = {0};
     bool understood = read_options(argc, argv, &options);
     for (size_t i = 0; understood && i < COUNT_OF(commands); i++) {
@@ -178,6 +183,6 @@ int main(int argc, char **argv)
             return status;
         }
     }
-    fprintf(stderr, usage, argv[0]);
+    fprintf(stderr, usage, program_invocation_short_name);
     return EXIT_USAGE;
 }

@@ -9,3 +9,5 @@ foreach(source ${sources})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in"
         ENVIRONMENT SIMQD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+# It builds a clone of its own, which keeps the cores busy.
+set_tests_properties(python_package PROPERTIES PROCESSORS 2)
