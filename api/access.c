@@ -120,7 +120,7 @@ static bool may_change(const struct user *user, const struct job_record *job)
 
 bool access_may_read(const struct user *user, const struct job_record *job)
 {
-    return job->shared || may_change(user, job);
+    return queue_may_read(user, job);
 }
 
 bool access_authorize(struct request *request)

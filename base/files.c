@@ -161,6 +161,28 @@ bool path_rename(const char *from, const char *to, struct error *error)
     return rename(from, to) == 0 || fail_errno(error, "Cannot rename %s to %s", from, to);
 }
 
+static bool copy_content(int from, int to)
+{
+    for (;;) {
+        char piece[READ_PIECE];
+        ssize_t count = TEMP_FAILURE_RETRY(read(from, piece, sizeof piece));
+        if (count <= 0 || !file_write_all(to, piece, (size_t)count))
+            return count == 0;
+    }
+}
+
+bool file_link_or_copy(const char *from, const char *to, struct error *error)
+{
+    if (linkat(AT_FDCWD, from, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0)
+        return true;
+    struct arena arena = {0};
+    int original = file_own(&arena, open(from, O_RDONLY | O_CLOEXEC));
+    int copy = original < 0 ? -1 : file_own(&arena, open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    bool ok = (copy >= 0 && copy_content(original, copy)) || fail_errno(error, "Cannot copy %s", from);
+    arena_release(&arena);
+    return ok;
+}
+
 static int with_open_path(const char *path, int (*action)(int descriptor))
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);

@@ -41,6 +41,9 @@ bool directory_make(const char *path, struct error *error);
 
 bool path_rename(const char *from, const char *to, struct error *error);
 
+/* Gives a file a second name, or copies it where the file system will not. `to` must not exist. It does not sync. */
+bool file_link_or_copy(const char *from, const char *to, struct error *error);
+
 /* Syncs one file, or the names in one directory. */
 bool path_sync(const char *path, struct error *error);
 

@@ -16,7 +16,8 @@ const char *const job_state_names[JOB_STATES] = {"queued", "running", "paused", 
     INTEGER(expected_bytes) TEXT(name) TEXT(tags) INTEGER(priority) INTEGER(admin_priority) REAL(time_limit)    \
     INTEGER(shared) INTEGER(keep) TEXT(requested) TEXT(device) REAL(progress) REAL(saved_progress)              \
     INTEGER(submitted) INTEGER(started) INTEGER(finished) REAL(run_seconds) INTEGER(stored_bytes) TEXT(warnings) \
-    TEXT(summary) TEXT(error) INTEGER(failed_for) INTEGER(blame) TEXT(lacked) INTEGER(setbacks) INTEGER(not_before)
+    TEXT(summary) TEXT(error) INTEGER(failed_for) INTEGER(blame) TEXT(lacked) INTEGER(setbacks) INTEGER(not_before) \
+    INTEGER(is_unplanned)
 // clang-format on
 
 #define NAME(member) ", " #member
@@ -84,8 +85,17 @@ bool db_patch_spec(struct db *db, int64_t id, const char *changes, struct error 
     return query_run(&query, NULL, error);
 }
 
+bool db_set_spec(struct db *db, int64_t id, const char *spec, struct error *error)
+{
+    struct query query = query_about_id(db, id, "UPDATE specs SET spec = :spec WHERE id = :id");
+    query_bind_text(&query, ":spec", spec);
+    return query_run(&query, NULL, error);
+}
+
 bool db_delete_job(struct db *db, int64_t id, struct error *error)
 {
+    if (!db_drop_vain_reads(db, id, error))
+        return false;
     struct query query = query_about_id(db, id, "DELETE FROM jobs WHERE id = :id");
     if (!query_run(&query, NULL, error))
         return false;

@@ -30,6 +30,7 @@ struct job_record {
     double estimated_seconds;
     int64_t memory;
     int64_t expected_bytes; /* on disk, once it is done */
+    bool is_unplanned;      /* it reads from a job that was not done, so those figures and its spec are not final */
 
     /* What its owner may change. */
     const char *name;
@@ -79,6 +80,8 @@ struct job_filter {
 bool db_insert_job(struct db *db, struct job_record *job, const char *spec, struct error *error);
 bool db_update_job(struct db *db, const struct job_record *job, struct error *error);
 
+bool db_set_spec(struct db *db, int64_t id, const char *spec, struct error *error);
+
 /* `changes` is a JSON object whose members replace the spec's. A null removes one. */
 bool db_patch_spec(struct db *db, int64_t id, const char *changes, struct error *error);
 
@@ -117,11 +120,28 @@ enum dependents { ALL_DEPENDENTS, QUEUED_DEPENDENTS, DEPENDENTS_THAT_FAILED_FOR_
 bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, enum dependents which, struct ids *jobs,
                        struct error *error);
 
-/* The oldest of the queued jobs that wait for another. */
+/* The oldest of the queued jobs that wait for another, or for their plan. */
 bool db_list_held_back(struct db *db, struct arena *arena, int64_t most, struct ids *jobs, struct error *error);
 
 /* The newest job that this one needs and that has failed, was cancelled or is deleted; or 0. */
 bool db_find_lost_need(struct db *db, int64_t job, int64_t *needed, struct error *error);
+
+/* Which jobs have yet to collect what they read of which. */
+bool db_add_read(struct db *db, int64_t job, int64_t source, struct error *error);
+bool db_drop_read(struct db *db, int64_t job, int64_t source, struct error *error);
+
+/* For a job that is about to be deleted: forgets the readers that could not collect from it now. */
+bool db_drop_vain_reads(struct db *db, int64_t source, struct error *error);
+
+/* Those of a job's sources that are done and that its owner may read. Some may be deleted by now. */
+bool db_list_collectable(struct db *db, struct arena *arena, int64_t job, struct ids *sources, struct error *error);
+
+/* Any one source that a job has yet to collect from, or any one job that has yet to collect from a source; or 0. */
+bool db_find_source(struct db *db, int64_t job, int64_t *source, struct error *error);
+bool db_find_reader(struct db *db, int64_t source, int64_t *job, struct error *error);
+
+/* The jobs that can collect something, or that are queued and wait for nothing but their plan. */
+bool db_list_jobs_to_plan(struct db *db, struct arena *arena, struct ids *jobs, struct error *error);
 
 /* An Idempotency-Key, with a hash of the body that it came with. */
 struct idempotency {

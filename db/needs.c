@@ -32,8 +32,10 @@ bool db_jobs_that_need(struct db *db, struct arena *arena, int64_t needed, enum 
 
 bool db_list_held_back(struct db *db, struct arena *arena, int64_t most, struct ids *jobs, struct error *error)
 {
-    struct query query = query_start(db, "SELECT DISTINCT job FROM needs CROSS JOIN jobs ON jobs.id = job "
-                                         "WHERE state = 'queued' ORDER BY job LIMIT :most");
+    struct query query =
+        query_start(db, "SELECT job FROM needs CROSS JOIN jobs ON jobs.id = job WHERE state = 'queued' "
+                        "UNION SELECT id FROM jobs WHERE is_unplanned AND state = 'queued' "
+                        "ORDER BY 1 LIMIT :most");
     query_bind_integer(&query, ":most", most);
     return query_ids(&query, arena, jobs, error);
 }

@@ -56,6 +56,14 @@ static const char *const migrations[] = {
     "CREATE TABLE logins ("
     "  id_hash BLOB PRIMARY KEY, token_hash BLOB NOT NULL, origin TEXT NOT NULL, expires INTEGER NOT NULL)"
     "  WITHOUT ROWID;",
+
+    /* A row goes once the job has its own links to what it reads of `source`. */
+    "CREATE TABLE reads ("
+    "  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE, source INTEGER NOT NULL, PRIMARY KEY (job, source))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX reads_by_source ON reads (source);"
+    "ALTER TABLE jobs ADD COLUMN is_unplanned INTEGER NOT NULL DEFAULT 0;"
+    "CREATE INDEX unplanned_jobs ON jobs (id) WHERE is_unplanned;",
 };
 
 static const int64_t latest = COUNT_OF(migrations);

@@ -72,12 +72,13 @@ void accounts_enter(struct queue *queue, const struct job_record *job, int sign)
     account->jobs[job->state] += sign;
     account->stored_bytes += sign * job->stored_bytes;
     account->promised_bytes += sign * promised_bytes(job);
+    queue->has_news_for_planner |= job->is_unplanned;
     if (job->state != JOB_QUEUED)
         return;
     struct place place = place_of(job);
     if (sign < 0)
         line_remove(&account->lines[kind_of(job)], &place.ticket);
-    else if (!job->awaits)
+    else if (!job->awaits && !job->is_unplanned)
         line_add(&account->lines[kind_of(job)], place);
 }
 
@@ -153,7 +154,7 @@ bool account_check_quota(struct queue *queue, int64_t user, int64_t jobs, int64_
     const struct queue_settings *settings = &queue->settings;
     const struct account *account = account_of(queue, user);
     int64_t waiting = account->jobs[JOB_QUEUED] + account->jobs[JOB_PAUSED];
-    if (settings->most_queued && waiting + jobs > settings->most_queued)
+    if (settings->most_queued && jobs > 0 && waiting + jobs > settings->most_queued)
         return fail(error, ERROR_OVER_QUOTA,
                     "A user may have %" PRId64 " jobs queued or paused, and this would be one more. Wait for some to "
                     "start, or cancel some.",

@@ -57,6 +57,14 @@ static bool check_quota(struct queue *queue, const struct arrival *first, const 
     return ok;
 }
 
+static bool add_reads(struct change *change, int64_t id, struct ids sources)
+{
+    for (size_t i = 0; i < sources.count; i++)
+        if (!db_add_read(change->db, id, sources.at[i], change->error))
+            return false;
+    return true;
+}
+
 /* A refusal is that arrival's alone. False is for what spoils the whole commit. */
 static bool admit(struct change *change, const struct arrival *first, struct arrival *arrival)
 {
@@ -77,7 +85,7 @@ static bool admit(struct change *change, const struct arrival *first, struct arr
 
     arrival->fate = ADDED;
     job->submitted = clock_now();
-    return change_add(change, job, arrival->spec, after) &&
+    return change_add(change, job, arrival->spec, after) && add_reads(change, job->id, submission->uncollected) &&
            (!sent.key || db_add_idempotency(change->db, job, sent, change->error)) &&
            (!submission->staged || storage_stage_as(change->queue, submission->staged, job->id, change->error));
 }

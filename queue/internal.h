@@ -11,6 +11,7 @@
 #include "queue/child.h"
 #include "queue/line.h"
 #include "queue/watch.h"
+#include "sim/job.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -75,7 +76,9 @@ struct queue {
     struct db_pool *readers;
     int closing; /* a descriptor that becomes readable when the queue quiesces */
     _Atomic int64_t disk_free;
-    pthread_t scheduler, housekeeper;
+    pthread_t scheduler, planner, housekeeper;
+
+    pthread_mutex_t removing; /* around the removal of one directory, with neither other lock held */
 
     pthread_mutex_t writing;
     struct db *db;
@@ -91,6 +94,7 @@ struct queue {
     struct arrival *arrivals;
     const struct change *committing;
     bool draining, quiet;
+    bool has_news_for_planner; /* an unplanned job has changed */
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare
@@ -187,6 +191,9 @@ void *scheduler_run(void *queue);
 bool place_is_set_back(const struct place *place, int64_t now);
 bool place_fits_disk(const struct queue *queue, const struct place *place);
 
+/* late_plans.c. Likewise. */
+void *planner_run(void *queue);
+
 /* runner.c. Likewise. */
 void *runner_run(void *runner);
 void runner_end_hung_worker(struct runner *runner);
@@ -205,6 +212,7 @@ void queue_announce(struct queue *queue, struct job_event *event);
 /* The rest want no lock. */
 
 /* removal.c */
+/* Removes the directories of deleted jobs, but for those that another job has yet to collect from. */
 bool removal_finish(struct queue *queue, struct error *error);
 void removal_clean_up(struct queue *queue);
 
@@ -221,6 +229,29 @@ bool queue_act_on_all(struct queue *queue, struct job_filter filter, const struc
 
 /* intake.c. Checks that each job in "after" exists and can still be done, and keeps those that are not yet. */
 bool intake_check_after(struct db *db, struct arena *arena, struct ids *after, struct error *error);
+
+/* plans.c */
+struct plan_request {
+    struct arena *arena;
+    int64_t owner;
+    const char *target;
+    const char *directory; /* NULL for a job that reads nothing, which is then planned in this process */
+    struct job *job;       /* as it was read */
+    bool is_early;
+};
+
+/* The job's report, if it can run and fits the device and the disk. */
+cJSON *plan_make(struct queue *queue, const struct plan_request *request, struct error *error);
+
+/* Fills in what a job's record has of its report. `input_bytes` is what the job stores already. */
+void plan_enter(struct arena *arena, const cJSON *report, int64_t input_bytes, struct job_record *job);
+
+/* sources.c. Checks the jobs that a submission reads from, has it wait for them, and takes what they have so far. */
+bool sources_take(struct queue *queue, struct submission *submission, const struct job *job, struct error *error);
+
+/* Links into `directory` all that `job` reads of another that is done. */
+bool sources_link(struct queue *queue, const struct job *job, int64_t source, const char *directory,
+                  struct error *error);
 
 /* storage.c */
 bool storage_claim(struct arena *arena, const char *data, struct error *error);

@@ -74,6 +74,7 @@ struct queue *queue_open(struct arena *arena, const struct queue_settings *setti
     struct queue *queue = arena_alloc(arena, sizeof *queue);
     *queue = (struct queue){.settings = *settings,
                             .closing = file_own(arena, eventfd(0, EFD_CLOEXEC)),
+                            .removing = PTHREAD_MUTEX_INITIALIZER,
                             .writing = PTHREAD_MUTEX_INITIALIZER,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER};
@@ -148,6 +149,7 @@ static void stop_threads(void *thing)
     pthread_mutex_unlock(&queue->lock);
     FOR_EACH_RUNNER (runner, queue)
         pthread_join(runner->thread, NULL);
+    pthread_join(queue->planner, NULL);
     pthread_join(queue->housekeeper, NULL);
 }
 
@@ -171,6 +173,7 @@ bool queue_start(struct queue *queue, struct arena *arena, struct error *error)
     FOR_EACH_RUNNER (runner, queue)
         start_thread(&runner->thread, runner_run, runner);
     start_thread(&queue->scheduler, scheduler_run, queue);
+    start_thread(&queue->planner, planner_run, queue);
     start_thread(&queue->housekeeper, keep_house, queue);
     arena_defer(arena, stop_threads, queue);
 

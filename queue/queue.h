@@ -1,4 +1,5 @@
-/* A job's life, from submission to deletion. Any thread may call these. Who may do what is the caller's business. */
+/* A job's life, from submission to deletion. Any thread may call these. Who may do what is the caller's business,
+ * apart from which jobs a job may read from. */
 #pragma once
 
 #include "base/json.h"
@@ -39,13 +40,14 @@ struct submission {
     struct arena *arena;
     cJSON *spec;
     const struct user *owner;
-    const char *staged;             /* NULL if there are no files */
+    const char *staged;             /* NULL if there are no files. queue_plan() may set it. */
     struct idempotency idempotency; /* its key is NULL if none was sent */
 
     /* from queue_plan() */
     cJSON *report; /* {"spec", "warnings", "estimate"} */
     struct job_record record;
-    struct ids after;
+    struct ids after;       /* with the jobs that it reads from */
+    struct ids uncollected; /* those of them whose results it needs, and that are not done */
 
     bool is_repeat; /* of the job record.id, by its idempotency key. Nothing new is queued. */
 };
@@ -57,6 +59,9 @@ bool queue_plan(struct queue *queue, struct submission *submission, struct error
 bool queue_submit(struct queue *queue, struct submission *submission, struct error *error);
 
 /* Looking */
+
+/* Whether a user may see more of a job than the queue shows. */
+bool queue_may_read(const struct user *user, const struct job_record *job);
 
 /* A job as it is now: its record, and what is known only in memory. */
 struct job_view {

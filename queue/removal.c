@@ -1,5 +1,6 @@
 /* Deleting jobs. The commit that removes a row also lists the job as deleted, and it stays listed until its directory
- * is gone, so a crash in between leaves nothing behind. */
+ * is gone, so a crash in between leaves nothing behind. The directory stays while a job that reads from it has yet to
+ * collect its part. */
 #include "queue/internal.h"
 
 #include "base/clock.h"
@@ -17,6 +18,16 @@ static bool forget_each(struct change *change, void *context)
     return true;
 }
 
+static bool is_still_read(struct queue *queue, int64_t id)
+{
+    struct error ignored;
+    int64_t reader = 0;
+    struct db *db = db_borrow(queue->readers);
+    bool ok = db_find_reader(db, id, &reader, &ignored);
+    db_give_back(queue->readers, db);
+    return !ok || reader != 0;
+}
+
 /* A directory that will not go stays listed, and is tried again at the next start. */
 static void remove_directories(struct queue *queue, struct ids ids)
 {
@@ -24,7 +35,13 @@ static void remove_directories(struct queue *queue, struct ids ids)
     struct error error;
     struct buffer *gone = buffer_new(&arena, BUFFER_NO_CEILING);
     for (size_t i = 0; i < ids.count; i++) {
-        if (tree_remove(queue_job_directory(queue, &arena, ids.at[i]), &error))
+        if (is_still_read(queue, ids.at[i]))
+            continue;
+        /* Two walks through one tree would each stop at what the other has taken. */
+        pthread_mutex_lock(&queue->removing);
+        bool is_gone = tree_remove(queue_job_directory(queue, &arena, ids.at[i]), &error);
+        pthread_mutex_unlock(&queue->removing);
+        if (is_gone)
             buffer_add(gone, &ids.at[i], sizeof ids.at[i]);
         else
             log_warning("%s", error.detail);
@@ -39,7 +56,9 @@ bool removal_finish(struct queue *queue, struct error *error)
 {
     struct arena arena = {0};
     struct ids deleted;
-    bool ok = db_list_deleted(queue->db, &arena, &deleted, error);
+    struct db *db = db_borrow(queue->readers);
+    bool ok = db_list_deleted(db, &arena, &deleted, error);
+    db_give_back(queue->readers, db);
     if (ok)
         remove_directories(queue, deleted);
     arena_release(&arena);

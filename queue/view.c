@@ -120,6 +120,10 @@ static void complete_queued(struct queue *queue, struct arena *arena, struct job
         view->waiting_for = arena_printf(arena, "job %" PRId64 " to be done", job->awaits);
         return;
     }
+    if (job->is_unplanned) {
+        view->waiting_for = "its plan, now that the jobs it reads from are done";
+        return;
+    }
     struct prospects seen = prospects_of(queue, job);
     struct workload ahead = find_place(queue, view);
     view->waiting_for = obstacle(queue, arena, job, &seen);

@@ -4,8 +4,9 @@
 #include <stdbool.h>
 
 #define JOB_SPEC "spec.json"
-#define JOB_FILES "files"   /* the uploads, as they were sent */
-#define JOB_PARSED "parsed" /* what planning made of them, to save the run from parsing again */
+#define JOB_FILES "files"     /* the uploads, as they were sent */
+#define JOB_PARSED "parsed"   /* what planning made of them, to save the run from parsing again */
+#define JOB_SOURCES "sources" /* ID/ in it has what is read of that job */
 #define JOB_RESULTS "results"
 #define JOB_CHECKPOINT "checkpoint"
 #define JOB_LOG "log"

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sim/directory.h"
 #include "sim/job_types.h"
+#include "sim/source.h"
 #include "sim/sweep/sweep.h"
 
 #include <stdio.h>
@@ -93,6 +94,7 @@ bool job_read_with(struct job *job, struct arena *arena, cJSON *spec, struct con
         (struct job){.arena = arena, .spec = spec, .point_count = 1, .warnings = json_own(arena, cJSON_CreateArray())};
     struct reader reader = {
         .arena = arena, .error = error, .pointer = buffer_new(arena, BUFFER_NO_CEILING), .constants = given};
+    reader.inputs = job->inputs = inputs_new(arena);
     if (!cJSON_IsObject(spec))
         return key_fail_kind(&reader, spec, "one job: an object, such as {\"type\": \"heat\", ...}");
 
@@ -167,7 +169,10 @@ bool job_read_changes(struct job *job, struct arena *arena, cJSON *changes, stru
 bool job_plan(struct job *job, struct machine machine, struct error *error)
 {
     job->machine = machine;
-    return job->sweep ? sweep_plan(job, error) : job->type->plan(job, error);
+    if (!(job->sweep ? sweep_plan(job, error) : job->type->plan(job, error)))
+        return false;
+    job->estimate.memory_bytes += machine.is_gpu ? 0 : job->inputs->held_bytes;
+    return true;
 }
 
 cJSON *job_report(const struct job *job)

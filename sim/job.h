@@ -45,6 +45,7 @@ struct job {
     const char *directory; /* NULL for a job with no files that has not started */
     uint32_t fingerprint;  /* of the keys in its spec.json that bear on the results */
     bool is_accepted;      /* so that planning it may take as long as it takes */
+    struct inputs *inputs; /* sim/source.h */
     struct estimate estimate;
     cJSON *warnings;
 };
@@ -62,6 +63,13 @@ struct batching {
     struct estimate (*estimate)(const struct job *first, int64_t count);
 };
 
+/* A result array that lies on the grid, which another job may take as a field. */
+struct stored_field {
+    const char *name;
+    bool is_thinned;    /* by output.stride */
+    bool is_on_request; /* only if output.fields names it */
+};
+
 struct job_type {
     const char *name;
     const char *help;
@@ -70,6 +78,7 @@ struct job_type {
 
     /* The array that matters most is the first of these that a job has. The list ends with NULL. */
     const char *const *main_arrays;
+    const struct stored_field *stored_fields; /* ends with {0}; NULL if there is no grid */
 
     /* Checks what the table cannot, completes job->plan, and sets job->estimate for job->machine. It runs at
      * submission and again before each run, so it does no heavy work beyond reading the job's files. */

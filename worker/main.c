@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sim/directory.h"
 #include "sim/keys/reference.h"
+#include "sim/source.h"
 #include "worker/attempt.h"
 #include "worker/channel.h"
 #include "worker/serve.h"
@@ -30,6 +31,7 @@ static const char usage[] =
     "  run DIR                 run DIR/spec.json, with its files in DIR/files, into DIR/results\n"
     "                          SIGINT or SIGTERM saves it and exits with 3; the same command resumes it\n"
     "  plan DIR --for cpu|gpu  check that job and estimate its cost\n"
+    "                          with --early, the jobs that it reads from need not be done\n"
     "  keys                    print the reference of every key\n"
     "  count                   say how many devices there are\n"
     "  serve                   take jobs from simqd\n"
@@ -39,7 +41,7 @@ static const char usage[] =
 struct options {
     const char *directory;
     int index, threads;
-    bool for_gpu;
+    bool for_gpu, is_early;
 };
 
 static int answer(struct arena *arena, const cJSON *json)
@@ -113,9 +115,10 @@ static int plan_command(struct arena *arena, const struct options *options)
     struct job job;
     struct error error;
     struct machine machine = {options->for_gpu, GREATER(options->threads, 1)};
-    if (!job_load(&job, arena, options->directory, &error) || !job_plan(&job, machine, &error))
+    if (!job_load(&job, arena, options->directory, &error))
         return answer_error(arena, &error);
-    return answer(arena, job_report(&job));
+    job.inputs->is_early = options->is_early;
+    return job_plan(&job, machine, &error) ? answer(arena, job_report(&job)) : answer_error(arena, &error);
 }
 
 static int keys_command(struct arena *arena, const struct options *options)
@@ -154,10 +157,13 @@ static bool read_options(int argc, char **argv, struct options *options)
     static const struct option known[] = {{"index", required_argument, NULL, 'i'},
                                           {"threads", required_argument, NULL, 't'},
                                           {"for", required_argument, NULL, 'f'},
+                                          {"early", no_argument, NULL, 'e'},
                                           {0}};
     for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         int64_t number = 0;
-        if (letter == 'f' && (strcmp(optarg, "gpu") == 0 || strcmp(optarg, "cpu") == 0))
+        if (letter == 'e')
+            options->is_early = true;
+        else if (letter == 'f' && (strcmp(optarg, "gpu") == 0 || strcmp(optarg, "cpu") == 0))
             options->for_gpu = strcmp(optarg, "gpu") == 0;
         else if ((letter == 'i' || letter == 't') && text_to_integer(optarg, &number) && number >= 0 &&
                  number <= UINT16_MAX)

@@ -3,7 +3,6 @@
 
 #include "base/files.h"
 #include "formats/xyz.h"
-#include "sim/directory.h"
 
 #include <inttypes.h>
 
@@ -18,18 +17,17 @@ static bool parse_file(struct structure *structure, struct arena *arena, const c
 
 static bool read_file(struct atoms *atoms, struct job *job, struct error *error)
 {
-    const char *path = job_file(job, atoms->file, "/structure/file", error);
+    const struct source *source = &atoms->source;
+    const char *path = source_file(job, source, error);
     if (!path)
         return false;
-    const char *directory = arena_printf(job->arena, "%s/" JOB_PARSED, job->directory);
-    const char *parsed = arena_printf(job->arena, "%s/%s.atoms", directory, atoms->file);
-    if (structure_load(&atoms->structure, job->arena, parsed))
+    const char *parsed = source_parsed_path(job, source, ".atoms");
+    if (parsed && structure_load(&atoms->structure, job->arena, parsed))
         return true;
     if (!parse_file(&atoms->structure, job->arena, path, error))
-        return error->kind == ERROR_INVALID &&
-               fail_at(error, "/structure/file", "%s cannot be read as XYZ. %s", atoms->file, error->detail);
-    /* Only the daemon makes this directory. Someone who runs a job by hand may edit its files in between. */
-    return !file_exists(directory) || structure_save(&atoms->structure, parsed, error);
+        return error->kind == ERROR_INVALID && fail_at(error, "/structure/file", "%s cannot be read as XYZ. %s",
+                                                       source_name(job->arena, source), error->detail);
+    return !parsed || structure_save(&atoms->structure, parsed, error);
 }
 
 static bool take_listed(struct atoms *atoms, struct arena *arena, struct error *error)
@@ -107,7 +105,7 @@ bool atoms_plan(struct atoms *atoms, struct job *job, struct error *error)
 {
     if (atoms->shape)
         return measure_particle(atoms, error);
-    if (!(atoms->file ? read_file(atoms, job, error) : take_listed(atoms, job->arena, error)))
+    if (!(atoms->source.file ? read_file(atoms, job, error) : take_listed(atoms, job->arena, error)))
         return false;
     atoms->bounds = bounds_of(atoms->structure.positions, atoms->structure.count);
     return true;

@@ -3,6 +3,7 @@
 
 #include "sim/atoms/crystal.h"
 #include "sim/job.h"
+#include "sim/source.h"
 
 struct bounds {
     double low[3], high[3];
@@ -10,7 +11,7 @@ struct bounds {
 
 struct atoms {
     /* the keys */
-    const char *file;
+    struct source source;
     struct list elements;  /* of struct species */
     struct list positions; /* of struct position */
     enum lattice lattice;

@@ -32,7 +32,9 @@ static const struct key position_key = {.kind = &KEY_POSITION};
 static const char *const lattices[] = {"sc", "bcc", "fcc", "diamond", "hcp", NULL};
 
 const struct key atoms_keys[] = {
-    {"file", &KEY_TEXT, offsetof(struct atoms, file), .help = "The name of an uploaded XYZ file."},
+    {"file", &KEY_TEXT, offsetof(struct atoms, source.file), .help = "The name of an uploaded XYZ file."},
+    {"job", &KEY_JOB_ID, offsetof(struct atoms, source.job), .positive = true,
+     .help = "The job that has that file, if it does not come with this one."},
     {"positions", &KEY_LIST, offsetof(struct atoms, positions), .item = &position_key, .size = sizeof(struct position),
      .least = 1, .most = STRUCTURE_MOST_ATOMS, .help = "Or [x, y, z] for each atom, in Å."},
     {"lattice", &KEY_CHOICE, offsetof(struct atoms, lattice), .choices = lattices,
@@ -47,31 +49,31 @@ const struct key atoms_keys[] = {
     {0},
 };
 
-/* Each source of atoms, and the keys that it cannot do without. It takes no others. */
-static const struct source {
+/* Each way to give atoms, and the keys that it cannot do without. */
+static const struct form {
     const char *name;
     const char *needs[4];
-} sources[] = {
+} forms[] = {
     {"file", {NULL}},
     {"positions", {"elements", NULL}},
     {"lattice", {"elements", "a", "shape", NULL}},
 };
 
-static bool check_companions(struct reader *reader, const struct source *source, const cJSON *object, bool takes_c)
+static bool check_companions(struct reader *reader, const struct form *form, const cJSON *object, const char *optional)
 {
-    for (const char *const *need = source->needs; *need; need++) {
+    for (const char *const *need = form->needs; *need; need++) {
         if (!json_get(object, *need)) {
             json_pointer_add(reader->pointer, *need);
-            return key_fail(reader, "\"%s\" is missing: \"%s\" needs it.", *need, source->name);
+            return key_fail(reader, "\"%s\" is missing: \"%s\" needs it.", *need, form->name);
         }
     }
     for (const cJSON *member = object->child; member; member = member->next) {
-        bool fits = member == json_get(object, source->name) || (takes_c && member == json_get(object, "c"));
-        for (const char *const *need = source->needs; *need; need++)
+        bool fits = member == json_get(object, form->name) || member == json_get(object, optional);
+        for (const char *const *need = form->needs; *need; need++)
             fits |= member == json_get(object, *need);
         if (!fits) {
             json_pointer_add(reader->pointer, member->string);
-            return key_fail(reader, "\"%s\" does not go with this \"%s\". Remove one.", member->string, source->name);
+            return key_fail(reader, "\"%s\" does not go with this \"%s\". Remove one.", member->string, form->name);
         }
     }
     return true;
@@ -82,13 +84,14 @@ static bool read_atoms(struct reader *reader, const struct key *key, cJSON *valu
     struct atoms *atoms = target;
     if (!KEY_OBJECT.read(reader, key, value, atoms))
         return false;
-    const struct source *source = sources;
-    while (!json_get(value, source->name))
-        if (++source == sources + COUNT_OF(sources))
+    const struct form *form = forms;
+    while (!json_get(value, form->name))
+        if (++form == forms + COUNT_OF(forms))
             return key_fail(reader, "Give the atoms as a \"file\", as \"positions\" or as a \"lattice\".");
     bool hexagonal = atoms->lattice == LATTICE_HCP;
-    if (!check_companions(reader, source, value, hexagonal))
+    if (!check_companions(reader, form, value, atoms->source.file ? "job" : hexagonal ? "c" : ""))
         return false;
+    source_note(reader, &atoms->source);
     if (hexagonal && atoms->c == 0) {
         atoms->c = atoms->a * sqrt(8.0 / 3);
         json_set_number(value, "c", atoms->c);

@@ -1,11 +1,20 @@
 #include "sim/grid/field.h"
 
+#include "sim/grid/field_data.h"
 #include "sim/grid/grid.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Keeps a submission within a few milliseconds. The run looks at every point. */
-enum { MOST_CHECKED_POINTS = 16384, MOST_CHECKED_INSTRUCTIONS = 500000 };
+enum { MOST_CHECKED_POINTS = 16384, MOST_CHECKED_POINTS_IN_A_SWEEP = 8, MOST_CHECKED_INSTRUCTIONS = 500000 };
+
+static bool read_source(struct reader *reader, cJSON *value, struct field *field)
+{
+    bool ok = KEY_SOURCE.read(reader, NULL, value, &field->source);
+    field->is_from_job = field->source.array != NULL;
+    return ok;
+}
 
 static bool read_any_field(struct reader *reader, cJSON *value, struct field *field)
 {
@@ -14,13 +23,17 @@ static bool read_any_field(struct reader *reader, cJSON *value, struct field *fi
         field->expression = expression_of_number(reader->arena, value->valuedouble);
     else if (cJSON_IsArray(value))
         field->list = value;
+    else if (cJSON_IsObject(value))
+        return read_source(reader, value, field);
     else if (!cJSON_IsString(value))
-        return key_fail_kind(reader, value, "a number, an expression, or a nested list with the grid's shape");
+        return key_fail_kind(reader, value,
+                             "a number, an expression, a nested list with the grid's shape, {\"file\": NAME} or "
+                             "{\"job\": ID, \"array\": NAME}");
     else if (!key_read_expression(reader, value,
                                   field->may_move ? EXPRESSION_OF_POSITION_AND_TIME : EXPRESSION_OF_POSITION,
                                   &field->expression))
         return false;
-    field->is_complex = field->list ? field->may_be_complex : field->expression.is_complex;
+    field->is_complex = field->expression.is_complex;
     if (field->is_complex && !field->may_be_complex)
         return key_fail(reader, "This is complex, because it uses i, but it must be real.");
     return true;
@@ -43,71 +56,130 @@ static bool read_moving_field(struct reader *reader, const struct key *key, cJSO
     return read_complex_field(reader, key, value, target);
 }
 
-const struct key_kind KEY_MOVING_FIELD = {"a complex field, which may use t", read_moving_field, FORMS_OF_A_NUMBER,
+#define FORMS_OF_A_FIELD (FORMS_OF_A_NUMBER | FORM_SOURCE)
+
+const struct key_kind KEY_FIELD = {"a field", read_field, FORMS_OF_A_FIELD, NESTED_LIST_FORM};
+const struct key_kind KEY_COMPLEX_FIELD = {"a complex field", read_complex_field, FORMS_OF_A_FIELD, NESTED_LIST_FORM};
+const struct key_kind KEY_MOVING_FIELD = {"a complex field, which may use t", read_moving_field, FORMS_OF_A_FIELD,
                                           NESTED_LIST_FORM};
-const struct key_kind KEY_FIELD = {"a field", read_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
-const struct key_kind KEY_COMPLEX_FIELD = {"a complex field", read_complex_field, FORMS_OF_A_NUMBER, NESTED_LIST_FORM};
 
-struct list_walk {
-    const struct field *field;
-    const struct grid *grid;
-    struct buffer *values;
-    struct error *error;
-};
-
-/* A complex entry is [re, im], as in a download. */
-static bool add_entry(const struct list_walk *walk, const cJSON *entry)
+static const char *place_text(struct arena *arena, const struct grid *grid, int64_t index)
 {
-    bool may_be_complex = walk->field->may_be_complex;
-    bool is_pair = may_be_complex && cJSON_IsArray(entry) && cJSON_GetArraySize(entry) == 2 &&
-                   cJSON_IsNumber(entry->child) && cJSON_IsNumber(entry->child->next);
-    if (!is_pair && !cJSON_IsNumber(entry))
-        return fail_at(walk->error, walk->field->pointer, "On a %dD grid this must be lists nested %d deep, of %s.",
-                       walk->grid->dimensions, walk->grid->dimensions,
-                       may_be_complex ? "numbers or [re, im] pairs" : "numbers");
-    double parts[2] = {is_pair ? entry->child->valuedouble : entry->valuedouble,
-                       is_pair ? entry->child->next->valuedouble : 0};
-    buffer_add(walk->values, parts, may_be_complex ? sizeof parts : sizeof parts[0]);
-    return !walk->values->overflowed || fail(walk->error, ERROR_SYSTEM, "There is not enough memory for the list.");
-}
-
-static bool add_list(const struct list_walk *walk, const cJSON *list, int axis)
-{
-    if (axis >= LESSER(walk->grid->dimensions, 3))
-        return add_entry(walk, list);
-    int length = cJSON_IsArray(list) ? cJSON_GetArraySize(list) : 0;
-    if (length != walk->grid->points[axis])
-        return fail_at(walk->error, walk->field->pointer,
-                       "A list along %s has %d entries, but the grid has %" PRId64 " points there. The outermost list "
-                       "runs along x.",
-                       axis_names[axis], length, walk->grid->points[axis]);
-    for (const cJSON *item = list->child; item; item = item->next)
-        if (!add_list(walk, item, axis + 1))
-            return false;
-    return true;
+    double point[3];
+    grid_point(grid, index, point);
+    struct buffer *text = buffer_new(arena, BUFFER_NO_CEILING);
+    for (int axis = 0; axis < LESSER(grid->dimensions, 3); axis++)
+        buffer_printf(text, "%s%s = %g", axis ? ", " : "", axis_names[axis], point[axis]);
+    return text->data;
 }
 
 bool field_fail_not_finite(const struct field *field, const struct grid *grid, int64_t index, struct error *error)
 {
-    double point[3];
-    grid_point(grid, index, point);
-    error_set(error, ERROR_INVALID, NULL, "x = %g", point[0]);
-    for (int axis = 1; axis < grid->dimensions; axis++)
-        error_set(error, ERROR_INVALID, NULL, "%s, %s = %g", error->detail, axis_names[axis], point[axis]);
-    return fail_at(error, field->pointer,
-                   "%s is not finite at %s. Look for a division by zero, an overflow, or a root or logarithm of a "
-                   "negative number.",
-                   field->pointer + 1, error->detail);
+    struct arena arena = {0};
+    error_set(error, ERROR_INVALID, field->pointer,
+              "%s is not finite at %s. Look for a division by zero, an overflow, or a root or logarithm of a "
+              "negative number.",
+              field->pointer + 1, place_text(&arena, grid, index));
+    arena_release(&arena);
+    return false;
+}
+
+static bool fail_value(const struct field_loading *loading, int64_t index, const char *fault, const char *advice)
+{
+    const struct grid *grid = loading->grid;
+    int64_t j[3];
+    unravel(grid->points, index, j);
+    return fail_at(loading->error, loading->field->pointer, "%s is %s at the index %s, where %s. %s",
+                   source_name(loading->arena, &loading->field->source), fault,
+                   shape_text(loading->arena, grid->dimensions, j), place_text(loading->arena, grid, index), advice);
+}
+
+static bool check_numbers(const struct field_loading *loading, const struct numbers *numbers)
+{
+    const struct field *field = loading->field;
+    int64_t parts = 1 + numbers->is_complex;
+    for (int64_t i = 0; i < numbers->count * parts; i++) {
+        if (!isfinite(numbers->values[i]))
+            return fail_value(loading, i / parts, isnan(numbers->values[i]) ? "NaN" : "infinite",
+                              field->is_from_job ? "A point of a sweep that failed holds NaN: see that job's warnings."
+                                                 : "A field must be finite everywhere.");
+        if (numbers->is_complex && !field->may_be_complex && i % 2 == 1 && numbers->values[i] != 0)
+            return fail_value(loading, i / parts, "complex", "This field must be real.");
+    }
+    return true;
+}
+
+/* What came of loading a field, for the other points of a sweep. */
+struct kept_field {
+    struct kept_field *next;
+    const char *key;
+    struct field_data data;
+    struct error *failure;
+};
+
+/* All that may differ between the points, and the field's place. */
+static const char *key_of(const struct field *field, const struct grid *grid, struct arena *arena)
+{
+    struct buffer *key = buffer_new(arena, BUFFER_NO_CEILING);
+    buffer_add_text(key, field->pointer);
+    for (int axis = 0; axis < grid->dimensions; axis++)
+        buffer_printf(key, " %" PRId64 " %a %a", grid->points[axis], grid->min[axis], grid->max[axis]);
+    for (size_t i = 0; i < field->source.at.count; i++)
+        buffer_printf(key, " %" PRId64, ((const struct pick *)field->source.at.items)[i].start);
+    return key->data;
+}
+
+static const struct kept_field *load_once(const struct field *field, const struct grid *grid, const struct job *job)
+{
+    struct inputs *inputs = job->inputs;
+    const char *key = key_of(field, grid, job->arena);
+    for (const struct kept_field *kept = inputs->fields; kept; kept = kept->next)
+        if (strcmp(kept->key, key) == 0)
+            return kept;
+
+    struct kept_field *kept = arena_alloc(inputs->arena, sizeof *kept);
+    *kept = (struct kept_field){inputs->fields, arena_copy(inputs->arena, key)};
+    inputs->fields = kept;
+    struct field_loading loading = {field, grid, job, inputs->arena, arena_alloc(inputs->arena, sizeof(struct error))};
+    bool ok = field->list           ? field_load_list(&loading, &kept->data)
+              : field->source.array ? field_load_result(&loading, &kept->data)
+                                    : field_load_file(&loading, &kept->data);
+    const struct numbers *numbers = &kept->data.numbers;
+    if (!ok || !check_numbers(&loading, numbers))
+        kept->failure = loading.error;
+    if (numbers->is_copy)
+        inputs->held_bytes += (double)numbers->count * sizeof(double) * (1 + numbers->is_complex);
+    return kept;
+}
+
+static bool take_values(struct field *field, const struct grid *grid, struct job *job, struct error *error)
+{
+    const struct kept_field *kept = load_once(field, grid, job);
+    if (kept->failure) {
+        *error = *kept->failure;
+        return false;
+    }
+    field->values = kept->data.numbers.values;
+    field->is_complex = kept->data.numbers.is_complex;
+    field->end_of_job = kept->data.end_of_job;
+    field->is_pending = kept->data.is_pending;
+    /* The values that are least likely to be refused: no potential or source, but a state that is not empty. */
+    if (field->is_pending)
+        field->expression = expression_of_number(job->arena, field->may_move ? 0 : 1);
+    if (kept->data.warning)
+        job_warn(job, "%s", kept->data.warning);
+    return true;
+}
+
+static bool is_expression(const struct field *field)
+{
+    return !field->list && !field->source.file && !field->source.array;
 }
 
 bool field_check(struct field *field, const struct grid *grid, struct job *job, struct error *error)
 {
-    if (field->list) {
-        struct list_walk walk = {field, grid, buffer_new(job->arena, BUFFER_NO_CEILING), error};
-        bool ok = add_list(&walk, field->list, 0);
-        field->values = (const void *)walk.values->data;
-        return ok;
-    }
+    if (!is_expression(field))
+        return take_values(field, grid, job, error);
     for (int axis = grid->dimensions; axis < 3; axis++)
         if (field->expression.variables & 1U << axis)
             return fail_at(error, field->pointer, "This uses %s, but the grid is %dD and has no such axis.",
@@ -115,7 +187,8 @@ bool field_check(struct field *field, const struct grid *grid, struct job *job, 
 
     /* A power of two, so that the sample of a usual grid holds its middle, where 1/r goes wrong. */
     int64_t stride = 1;
-    int64_t most = LESSER(MOST_CHECKED_POINTS, 1 + MOST_CHECKED_INSTRUCTIONS / field->expression.length);
+    int64_t most = LESSER(job->point > 0 ? MOST_CHECKED_POINTS_IN_A_SWEEP : MOST_CHECKED_POINTS,
+                          1 + MOST_CHECKED_INSTRUCTIONS / field->expression.length);
     while (grid_thinned_size(grid, stride) > (field->expression.variables ? most : 1))
         stride *= 2;
     for (int64_t i = 0; i < grid_thinned_size(grid, stride); i++) {
@@ -130,7 +203,7 @@ bool field_check(struct field *field, const struct grid *grid, struct job *job, 
 
 bool field_is_uniform(const struct field *field, double *value)
 {
-    if (field->list || field->expression.variables || field->expression.is_complex)
+    if (!is_expression(field) || field->expression.variables || field->expression.is_complex)
         return false;
     *value = field->expression.code[0].number.re;
     return true;

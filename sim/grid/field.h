@@ -1,19 +1,23 @@
-/* A field is a value at every point of a grid: a number, an expression, or a nested list. */
+/* A field is a value at every point of a grid: a number, an expression, a nested list, a file, or another job's
+ * result. */
 #pragma once
 
 #include "sim/job.h"
+#include "sim/source.h"
 
 struct field {
     const char *pointer; /* its place in the job, for errors */
     bool may_be_complex, may_move;
     struct expression expression;
-    const cJSON *list; /* NULL if it is an expression */
-    double time;       /* at which an expression is checked and stored. It is for the job type to set. */
+    const cJSON *list;    /* or NULL */
+    struct source source; /* with neither a file nor an array, unless it is one of those */
+    double time;          /* at which an expression is checked and stored. It is for the job type to set. */
 
     /* These are known once it is checked. */
     bool is_complex;
-    const double *values; /* at every point, or NULL for an expression. A complex one counts as two. */
-    bool is_from_job;
+    const double *values;              /* at every point, or NULL for an expression. A complex one counts as two. */
+    bool is_from_job;                  /* one of its arrays */
+    bool is_pending;                   /* that job is not done, so an expression stands in. Such a plan is never run. */
     struct optional_number end_of_job; /* if that job evolved in time */
 };
 
@@ -22,7 +26,7 @@ extern const struct key_kind KEY_FIELD;
 extern const struct key_kind KEY_COMPLEX_FIELD;
 extern const struct key_kind KEY_MOVING_FIELD; /* complex, and its expression may use t */
 
-/* Refuses a field that does not suit the grid or is seen not to be finite. A large grid is only sampled. */
+/* Refuses a field that does not suit the grid or is seen not to be finite. An expression is only sampled. */
 bool field_check(struct field *field, const struct grid *grid, struct job *job, struct error *error);
 
 /* True, with the value, if it is real and the same everywhere. */

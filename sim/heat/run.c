@@ -105,6 +105,7 @@ const struct job_type heat_type = {
     .keys = heat_keys,
     .plan_size = sizeof(struct heat_plan),
     .main_arrays = (const char *const[]){"temperature", NULL},
+    .stored_fields = (const struct stored_field[]){{"temperature", .is_thinned = true}, {0}},
     .plan = heat_plan,
     .start = start,
     .advance = advance,

@@ -13,6 +13,7 @@ struct reader {
     struct error *error;
     struct buffer *pointer; /* the JSON pointer of the value being read */
     struct constants constants;
+    struct inputs *inputs; /* which notes the other jobs that are named; may be NULL */
 };
 
 enum { KEY_MOST_CONSTANTS = 1000 };
@@ -31,6 +32,7 @@ enum {
     FORM_LIST = 1 << 7,
     FORM_PER_AXIS = 1 << 8,
     FORM_NAMED = 1 << 9,
+    FORM_SOURCE = 1 << 10, /* a file, or another job's array */
     FORMS_OF_A_NUMBER = FORM_NUMBER | FORM_EXPRESSION,
     FORMS_OF_A_RANGE = FORM_LIST | FORM_OBJECT,
 };

@@ -1,6 +1,7 @@
 #include "sim/keys/schema.h"
 
 #include "sim/job.h"
+#include "sim/source.h"
 
 #include <ctype.h>
 
@@ -85,6 +86,14 @@ static cJSON *object_form(const struct key *key)
     return object_of(key->members ? key->members : key->kind->members);
 }
 
+static cJSON *source_form(const struct key *key)
+{
+    cJSON *schema = object_of(source_keys);
+    json_set_string(schema, "title", "A file, or another job's array");
+    json_set(schema, "oneOf", cJSON_Parse("[{\"required\": [\"file\"]}, {\"required\": [\"job\", \"array\"]}]"));
+    return schema;
+}
+
 /* Where a key has no `item`, its entries are numbers, and its bounds are theirs. */
 static cJSON *collection(const struct key *key, const char *type, const char *entries, const char *least,
                          const char *most)
@@ -128,6 +137,7 @@ static cJSON *schema_of(const struct key *key)
         {FORM_LIST, list_form},
         {FORM_PER_AXIS, per_axis_form},
         {FORM_NAMED, named_form},
+        {FORM_SOURCE, source_form},
     };
     cJSON *schema = must_have(cJSON_CreateObject());
     cJSON *forms = cJSON_AddArrayToObject(schema, "anyOf");

@@ -34,6 +34,7 @@ bool sweep_read_point(const struct job *job, int64_t number, struct job *point, 
     point->point_count = job->point_count;
     point->directory = job->directory;
     point->machine = job->machine;
+    point->inputs = job->inputs ? job->inputs : point->inputs;
     return ok;
 }
 

@@ -21,7 +21,7 @@ static const struct key initial_keys[] = {
 static bool read_initial(struct reader *reader, const struct key *key, cJSON *value, void *target)
 {
     struct wave_initial *initial = target;
-    if (cJSON_IsObject(value))
+    if (cJSON_IsObject(value) && !json_get(value, "file") && !json_get(value, "job"))
         return KEY_OBJECT.read(reader, key, value, initial);
     return KEY_COMPLEX_FIELD.read(reader, key, value, &initial->field);
 }
@@ -35,7 +35,7 @@ static bool read_norm(struct reader *reader, const struct key *key, cJSON *value
 }
 
 static const struct key_kind KEY_INITIAL = {"a complex field, or an object", read_initial,
-                                            FORMS_OF_A_NUMBER | FORM_OBJECT, NESTED_LIST_FORM};
+                                            FORMS_OF_A_NUMBER | FORM_OBJECT | FORM_SOURCE, NESTED_LIST_FORM};
 static const struct key_kind KEY_NORM = {"true, false or a number", read_norm, FORMS_OF_A_NUMBER | FORM_FLAG};
 
 static const struct key wave_time_keys[] = {
@@ -66,8 +66,9 @@ const struct key wave_keys[] = {
     {"hbar", &KEY_NUMBER, offsetof(struct wave_plan, hbar), .fallback = "1", .positive = true, .help = "ħ."},
     {"initial", &KEY_INITIAL, offsetof(struct wave_plan, initial), .required = true, .members = initial_keys,
      .help = "ψ at the start."},
-    {"normalize", &KEY_NORM, offsetof(struct wave_plan, norm), .fallback = "true", .positive = true,
-     .help = "Scales the initial state to this norm. `true` is 1, and `false` leaves it as it is."},
+    {"normalize", &KEY_NORM, offsetof(struct wave_plan, norm), .positive = true,
+     .help = "Scales the initial state to this norm. `true` is 1, and `false` leaves it as it is. Left out, it is "
+             "`true` unless the state comes from a job."},
     {"potential", &KEY_FIELD, offsetof(struct wave_plan, potential), .fallback = "0", .help = "V."},
     {"interaction", &KEY_NUMBER, offsetof(struct wave_plan, interaction), .fallback = "0", .help = "g."},
     {"time", &KEY_OBJECT, offsetof(struct wave_plan, time), .required = true, .members = wave_time_keys,

@@ -30,6 +30,10 @@ static bool check_initial(struct wave_plan *plan, struct job *job, struct error 
     if ((plan->initial.gaussian && !expand_gaussian(plan, job->arena, error)) ||
         !field_check(&plan->initial.field, &plan->grid, job, error))
         return false;
+    if (!json_get(job->spec, "normalize")) {
+        plan->norm = !plan->initial.field.is_from_job;
+        json_set_flag(job->spec, "normalize", !plan->initial.field.is_from_job);
+    }
     if (plan->grid.size > SMALL_GRID)
         return true;
     for (int64_t index = 0; index < plan->grid.size; index++)

@@ -50,6 +50,20 @@ static bool snapshot(struct run *run)
 
 static const struct stepper stepper = {set_step, step, wave_sample, snapshot};
 
+static void *complex_field_on_device(struct field field, const struct grid *grid, struct device *device)
+{
+    struct arena arena = {0};
+    bool is_narrow = field.values && !field.is_complex;
+    struct complex128 *wide = is_narrow ? arena_array(&arena, (size_t)grid->size, sizeof *wide, device->error) : NULL;
+    for (int64_t i = 0; wide && i < grid->size; i++)
+        wide[i].re = field.values[i];
+    field.values = is_narrow ? (const double *)wide : field.values;
+    field.is_complex = true;
+    void *values = is_narrow && !wide ? NULL : field_on_device(&field, grid, device);
+    arena_release(&arena);
+    return values;
+}
+
 static bool make_system(struct wave_system *system, const struct wave_plan *plan, struct device *device)
 {
     const struct grid *grid = &plan->grid;
@@ -60,9 +74,7 @@ static bool make_system(struct wave_system *system, const struct wave_plan *plan
         if (!system->drift_factors[axis])
             return false;
     }
-    struct field initial = plan->initial.field;
-    initial.is_complex = true;
-    system->psi = field_on_device(&initial, grid, device);
+    system->psi = complex_field_on_device(plan->initial.field, grid, device);
     system->potential = system->psi ? field_on_device(&plan->potential, grid, device) : NULL;
     system->work = system->potential ? device->ops->allocate(device, (size_t)grid->size * sizeof *system->work) : NULL;
     return system->work != NULL;
@@ -162,12 +174,22 @@ static bool finish(struct run *run)
     return true;
 }
 
+static const struct stored_field stored_fields[] = {
+    {"psi"},
+    {"potential", .is_thinned = true},
+    {"density", .is_thinned = true, .is_on_request = true},
+    {"phase", .is_thinned = true, .is_on_request = true},
+    {"wavefunction", .is_thinned = true, .is_on_request = true},
+    {0},
+};
+
 const struct job_type wave_type = {
     .name = "wave",
     .help = "Evolves a wave packet or a condensate. See [wave.md](wave.md).",
     .keys = wave_keys,
     .plan_size = sizeof(struct wave_plan),
     .main_arrays = (const char *const[]){"density", "wavefunction", "momentum_density", "phase", "psi", NULL},
+    .stored_fields = stored_fields,
     .plan = wave_plan,
     .start = start,
     .advance = advance,

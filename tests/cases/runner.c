@@ -118,9 +118,23 @@ static void assert_starts_with(const char *text, const char *start)
         fail_test("\"%s\" does not start with \"%s\".", text, start);
 }
 
+/* The job that comes first is not waited for, so the case's own may be planned early or late. */
+static const cJSON *read_case(const char *path)
+{
+    static const char mark[] = "\"$before\"";
+    const char *text = read_file(path)->data;
+    const char *at = strstr(text, mark);
+    if (!at)
+        return parse_json(text);
+    cJSON *before = json_get(parse_json(text), "before");
+    json_set_string(before, "device", device);
+    int id = submit(json_text(&test_arena, before));
+    return parse_json(text_of("%.*s%d%s", (int)(at - text), text, id, at + strlen(mark)));
+}
+
 static void run_case(void **path)
 {
-    const cJSON *test_case = parse_json(read_file(*path)->data);
+    const cJSON *test_case = read_case(*path);
     struct http_reply reply = submit_case(test_case);
     if (json_get(test_case, "refused")) {
         assert_starts_with(string_of(expect_status(422, reply).json, "field"), string_of(test_case, "refused"));

@@ -105,7 +105,7 @@ def test_an_example_that_is_not_there_gets_the_nearest_name(shared_daemon):
 
 
 def test_the_jobs_with_known_answers_fit_the_schema(document):
-    cases = [json.loads(path.read_text()) for path in ROOT.glob("tests/cases/*/*.json")]
+    cases = [json.loads(path.read_text().replace('"$before"', "1")) for path in ROOT.glob("tests/cases/*/*.json")]
     accepted = [case["job"] for case in cases if "refused" not in case]
     assert len(accepted) > 25
     for job in accepted:
