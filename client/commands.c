@@ -63,6 +63,12 @@ const struct command commands[] = {
      "paused jobs, unless --owner or --state says otherwise.\n\n"
      "  simq resume 7\n"
      "  simq resume --tag scan --state failed\n"},
+    {"change", command_change, "ID... | FILTER...", 0, INT_MAX, FILTER_OPTIONS | JUST(OPTION_SET),
+     "change a job's name, tags, priority or time limit",
+     "Changes name, tags, priority, time_limit, shared or keep. null restores a\n"
+     "default. Filters match your own jobs, unless --owner says otherwise.\n\n"
+     "  simq change 7 --set time_limit=3600 && simq resume 7\n"
+     "  simq change --tag paper --set keep=true --set shared=true\n"},
     {"rm", command_rm, "ID... | FILTER...", 0, INT_MAX, FILTER_OPTIONS, "delete ended jobs and their results",
      "Deletes ended jobs with their files and results, for good. Filters match only\n"
      "your own jobs, unless an admin gives --owner, and skip those that have not ended.\n\n"

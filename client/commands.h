@@ -31,6 +31,7 @@ bool command_get(struct simq *simq);
 bool command_cancel(struct simq *simq);
 bool command_pause(struct simq *simq);
 bool command_resume(struct simq *simq);
+bool command_change(struct simq *simq);
 bool command_rm(struct simq *simq);
 bool command_status(struct simq *simq);
 bool command_help(struct simq *simq);

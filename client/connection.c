@@ -13,7 +13,10 @@
 #define DEFAULT_URL "http://127.0.0.1:8470"
 
 /* A daemon that was there gets the time for a reboot. One that never was is more likely a wrong address. */
-enum { RETRY_SECONDS = 300, FIRST_RETRY_SECONDS = 2, CONNECT_SECONDS = 10, LONGEST_TOKEN = 4 * KIB };
+#define RETRY_SECONDS 300.0
+#define FIRST_RETRY_SECONDS 2.0
+
+enum { CONNECT_SECONDS = 10, LONGEST_TOKEN = 4 * KIB };
 
 static const char *variable(const char *name, const char *fallback)
 {

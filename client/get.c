@@ -120,8 +120,6 @@ static bool download_results(struct simq *simq, const struct wish *wish, cJSON *
     if (goes_to_output(simq))
         return download_to_output(simq, files->child->valuestring, files->child->string);
 
-    simq->advice = arena_printf(simq->arena, "The daemon still has the results.\n  To get them:  %s\n",
-                                command_to_go_on(simq, wish));
     cJSON *saved = json_own(simq->arena, cJSON_CreateArray());
     if (!save_files(simq, wish, files, job, saved))
         return false;
@@ -145,10 +143,11 @@ static void print_results(struct arena *arena, const cJSON *results)
 
 static bool get_results(struct simq *simq, const struct wish *wish, cJSON *job)
 {
+    simq->advice = arena_printf(simq->arena, "The daemon still has the results.\n  To get them:  %s\n",
+                                command_to_go_on(simq, wish));
     const cJSON *results = request_get(simq, simq->arena, job_path(simq->arena, simq->job, "/results"));
     if (!results)
         return false;
-    simq->advice = NULL;
     if (!option_given(&simq->line, OPTION_LIST))
         return download_results(simq, wish, job, results);
     if (simq->json)
@@ -166,10 +165,8 @@ bool get_when_done(struct simq *simq, const struct wish *wish, const cJSON *subm
         arena_printf(arena, "%s is not cancelled.\n  To pick it up:  %s --wait\n  To cancel it:   %s %" PRId64 "\n",
                      label, command_to_go_on(simq, wish), simq_command(simq, "cancel"), simq->job);
     cJSON *job = job_follow(simq, arena, simq->job, label);
-    if (!job) {
-        simq->advice = simq->error.kind == ERROR_INVALID ? NULL : simq->advice; /* there is no such job */
+    if (!job)
         return false;
-    }
     job_say_warnings(job, submitted, "warning");
     if (!job_is(job, "done")) {
         say("%s", job_ending(arena, job));

@@ -80,7 +80,7 @@ static bool apply(struct arena *arena, cJSON *job, const struct setting *setting
     return value && change(job, key, value, error);
 }
 
-static bool apply_all(struct simq *simq, cJSON *job)
+bool job_apply_changes(struct simq *simq, cJSON *job)
 {
     for (int i = 0; i < simq->line.setting_count; i++) {
         const struct setting *setting = &simq->line.settings[i];
@@ -102,7 +102,7 @@ cJSON *job_file_read(struct simq *simq, const char *path)
     }
     cJSON *job = json_parse(simq->arena, text, error);
     if (cJSON_IsObject(job))
-        return apply_all(simq, job) ? job : NULL;
+        return job_apply_changes(simq, job) ? job : NULL;
     error_set(error, ERROR_INVALID, job ? NULL : error->field, "%s: %s", path,
               job ? "A job is a JSON object, in { and }." : error->detail);
     return NULL;

@@ -4,6 +4,7 @@
 #include "client/interrupt.h"
 #include "client/terminal.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 static bool check_usage(struct simq *simq, const struct command *command)
@@ -41,6 +42,7 @@ static bool obey(struct simq *simq)
 
 int main(int argc, char **argv)
 {
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on the size of files gives an error, as a full disk does */
     struct arena arena = {0};
     struct simq simq = {.arena = &arena};
     bool ok = command_line_read(&arena, argc, argv, &simq.line, &simq.error);
@@ -50,8 +52,8 @@ int main(int argc, char **argv)
     ok = ok && obey(&simq) && (!ferror(stdout) || fail(&simq.error, ERROR_SYSTEM, "Cannot write to standard output."));
     if (!ok && !interrupt_signal())
         simq_report(&simq);
-    if (!ok && simq.advice)
-        say_lines(simq.advice);
+    if (!ok)
+        simq_advise(&simq);
     terminal_clear();
     arena_release(&arena);
     interrupt_pass_on();

@@ -6,7 +6,7 @@
 #include <string.h>
 
 const struct option_row option_rows[OPTION_COUNT] = {
-    [OPTION_SET] = {"set", "KEY=VALUE", "change the job before it is sent: time.end=5", .repeats = true},
+    [OPTION_SET] = {"set", "KEY=VALUE", "change a key of the job; VALUE is JSON, or text", .repeats = true},
     [OPTION_UNSET] = {"unset", "KEY", "take a key out of the job", .repeats = true},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "check the job and estimate its cost, but queue nothing"},
     [OPTION_KEY] = {"key", "TEXT", "if a job was sent with this key before, take that one"},

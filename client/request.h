@@ -26,7 +26,7 @@ struct partial {
 struct request {
     const char *method; /* NULL for GET */
     const char *path;
-    const char *job;         /* JSON to send */
+    const char *json;        /* to send */
     const cJSON *uploads;    /* to send with it: an object of names and paths */
     const char *key;         /* Idempotency-Key */
     struct partial *partial; /* or NULL, for the answer in `body` */

@@ -1,5 +1,6 @@
 #include "client/simq.h"
 
+#include "client/connection.h"
 #include "client/interrupt.h"
 #include "client/terminal.h"
 
@@ -33,10 +34,18 @@ void simq_report(struct simq *simq)
 bool simq_report_and_go_on(struct simq *simq)
 {
     enum error_kind kind = simq->error.kind;
-    if (interrupt_signal() || kind == ERROR_NO_CONNECTION || kind == ERROR_UNKNOWN_USER || kind == ERROR_NO_SPACE)
+    if (interrupt_signal() || !simq->connection || kind == ERROR_NO_CONNECTION || kind == ERROR_UNKNOWN_USER ||
+        kind == ERROR_NO_SPACE)
         return false;
     simq_report(simq);
     return true;
+}
+
+void simq_advise(const struct simq *simq)
+{
+    bool has_begun = simq->connection && simq->connection->has_answered;
+    if (simq->advice && has_begun && exit_code_of(&simq->error) != EXIT_REFUSED)
+        say_lines(simq->advice);
 }
 
 const char *simq_command(struct simq *simq, const char *command)

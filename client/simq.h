@@ -43,6 +43,9 @@ void simq_report(struct simq *simq);
 /* The same for an error that concerns one job or file of several. False, with nothing told, for one that stops all. */
 bool simq_report_and_go_on(struct simq *simq);
 
+/* After a failure, gives the advice, unless there is nothing to pick up: the daemon never answered, or it refused. */
+void simq_advise(const struct simq *simq);
+
 /* "simq COMMAND", with the options that lead to this daemon, ready for a shell. */
 const char *simq_command(struct simq *simq, const char *command);
 

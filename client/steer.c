@@ -1,7 +1,8 @@
-/* simq cancel, pause, resume and rm */
+/* simq cancel, pause, resume, change and rm */
 #include "client/commands.h"
 
 #include "client/job.h"
+#include "client/job_file.h"
 #include "client/request.h"
 #include "client/selection.h"
 #include "client/table.h"
@@ -36,6 +37,23 @@ static bool steer_one(struct simq *simq, struct arena *arena, const struct selec
         print_json(job);
     else if (job)
         print("Job %" PRId64 " is %s.", simq->job, cell_of_member(arena, job, "state"));
+    return job != NULL;
+}
+
+static const cJSON *changes_of(struct simq *simq, struct arena *arena)
+{
+    cJSON *changes = json_new_object(arena);
+    return job_apply_changes(simq, changes) ? changes : NULL;
+}
+
+static bool change_one(struct simq *simq, struct arena *arena, const struct selection *selection, int index)
+{
+    struct request request = {"PATCH", job_path(arena, simq->job, ""), json_text(arena, changes_of(simq, arena))};
+    const cJSON *job = request_json(simq, arena, &request);
+    if (job && simq->json)
+        print_json(job);
+    else if (job)
+        print("Job %" PRId64 " is changed.", simq->job);
     return job != NULL;
 }
 
@@ -93,6 +111,15 @@ bool command_pause(struct simq *simq)
 bool command_resume(struct simq *simq)
 {
     return steer_each(simq, "paused");
+}
+
+bool command_change(struct simq *simq)
+{
+    if (!option_given(&simq->line, OPTION_SET))
+        return fail(&simq->error, ERROR_INVALID, "Say what to change, as in: simq change 7 --set priority=5");
+    struct selection selection;
+    return changes_of(simq, simq->arena) && selection_read(simq, true, NULL, &selection) &&
+           selection_for_each(simq, &selection, change_one);
 }
 
 bool command_rm(struct simq *simq)

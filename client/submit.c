@@ -45,7 +45,7 @@ static bool prepare(struct simq *simq, struct request *request)
     *request = (struct request){
         .method = "POST",
         .path = option_given(line, OPTION_DRY_RUN) ? "/v1/jobs?dry_run=1" : "/v1/jobs",
-        .job = json_text(simq->arena, job),
+        .json = json_text(simq->arena, job),
         .uploads = uploads,
         .key = key,
         .label = "Sending",

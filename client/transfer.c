@@ -127,7 +127,7 @@ static void draw_progress(const struct transfer *transfer, double moved, double 
 static int on_progress(void *context, curl_off_t to_receive, curl_off_t received, curl_off_t to_send, curl_off_t sent)
 {
     struct transfer *transfer = context;
-    bool sends = transfer->request->job != NULL;
+    bool sends = transfer->request->json != NULL;
     if (transfer->request->label && clock_seconds() > transfer->last_drawn + SECONDS_BETWEEN_DRAWINGS) {
         transfer->last_drawn = clock_seconds();
         draw_progress(transfer, (double)(sends ? sent : received), (double)(sends ? to_send : to_receive));
@@ -146,7 +146,7 @@ static curl_mime *form_of(const struct transfer *transfer, CURL *curl)
     arena_defer(transfer->arena, free_form, form);
     curl_mimepart *part = must_have(curl_mime_addpart(form));
     curl_mime_name(part, "job");
-    curl_mime_data(part, transfer->request->job, CURL_ZERO_TERMINATED);
+    curl_mime_data(part, transfer->request->json, CURL_ZERO_TERMINATED);
     FOR_EACH_MEMBER (upload, transfer->request->uploads) {
         part = must_have(curl_mime_addpart(form));
         curl_mime_name(part, "file");
@@ -163,7 +163,7 @@ static void set_content(struct transfer *transfer, CURL *curl)
         curl_easy_setopt(curl, CURLOPT_MIMEPOST, form_of(transfer, curl));
     } else if (request->method) {
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->job ? request->job : "");
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json ? request->json : "");
         add_header(transfer, "Content-Type", "application/json");
     }
     /* If a used connection breaks, libcurl sends the request again unasked, and `was_unanswered` would not show it. */

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from harness import Daemon
+from simq_tools import Relay, Simq
 
 # Whoever runs the tests may have these set for their lab's server.
 for setting in "SIMQ_URL", "SIMQ_TOKEN", "SIMQ_CACERT", "SIMQ_RETRY", "CURL_CA_BUNDLE":
@@ -26,3 +27,19 @@ def daemon(tmp_path):
 def shared_daemon(tmp_path_factory):
     """One for a whole file, for tests that only read."""
     yield from running_daemon(tmp_path_factory.mktemp("daemon"))
+
+
+@pytest.fixture
+def simq(daemon, tmp_path):
+    client = Simq(tmp_path / "home", daemon.url)
+    yield client
+    client.close()
+
+
+@pytest.fixture
+def relay(daemon, simq):
+    """Puts itself between simq and the daemon."""
+    between = Relay(daemon)
+    simq.environment["SIMQ_URL"] = between.url
+    yield between
+    between.close()
