@@ -128,6 +128,9 @@ static bool list_times(struct range *times, struct job *job, const struct schedu
                        const char *pointer, struct error *error)
 {
     *times = schedule->times.values ? schedule->times : range_even(job->arena, time.start, time.end, schedule->count);
+    double *count = arena_alloc(job->arena, sizeof *count);
+    *count = (double)times->count;
+    job_fix_coordinates(job, pointer, count, 1);
     job_fix_coordinates(job, schedule->times.values ? pointer : "/time", times->values, times->count);
     for (int64_t i = 0; i < times->count; i++) {
         double t = times->values[i];

@@ -14,7 +14,8 @@ static const char *after_number(const char *text)
     char *end = (char *)text;
     if (isdigit((unsigned char)text[*text == '-' || *text == '+']))
         (void)strtod(text, &end);
-    return end;
+    /* A point with no digit after it ends the sentence. */
+    return end > text && end[-1] == '.' ? end - 1 : end;
 }
 
 static bool are_alike(const char *a, const char *b)

@@ -1,5 +1,5 @@
 # One suite, linked once with each back end.
-add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c
+add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c sweeps.c
     fields.c wave.c heat.c diffraction.c histogram.c)
 target_link_libraries(device_tests PUBLIC checks)
 
@@ -13,3 +13,8 @@ foreach(back_end IN LISTS back_ends)
     add_test(NAME device_${back_end} COMMAND test_device_${back_end} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(device_${back_end} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+# The shared loop with a type of the test's own in the place of heat.
+add_executable(test_device_batches batches.c mock_type.c harness.c)
+target_link_libraries(test_device_batches PRIVATE checks cpu)
+add_test(NAME device_batches COMMAND test_device_batches)

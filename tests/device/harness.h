@@ -50,6 +50,7 @@ void *downloaded(struct device *device, const void *from, size_t bytes);
 int test_chunks(void);
 int test_checkpoints(void);
 int test_checkpoint_files(void);
+int test_sweeps(void);
 int test_fields(void);
 int test_wave(void);
 int test_heat(void);

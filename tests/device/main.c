@@ -23,6 +23,7 @@ int main(int argc, char **argv)
     int failed = test_chunks();
     failed += test_checkpoints();
     failed += test_checkpoint_files();
+    failed += test_sweeps();
     failed += test_fields();
     failed += test_wave();
     failed += test_heat();
