@@ -34,7 +34,7 @@ bool batch_gather(struct batch *batch, struct run *sweep, struct sweep_arrays *a
     *run = run_new(job, sweep->device, sweep->ops, sweep->platform);
     run->device->arena = batch->arena;
     run->points = arena_alloc(batch->arena, (size_t)most * sizeof *run->points);
-    batch->is_mourned = arena_alloc(batch->arena, (size_t)most * sizeof *batch->is_mourned);
+    batch->is_recorded = arena_alloc(batch->arena, (size_t)most * sizeof *batch->is_recorded);
 
     /* A point that is not taken is planned again, as the first of the next batch. */
     struct error ignored;
@@ -121,7 +121,7 @@ static void restore(struct batch *batch, const cJSON *outline)
         if (failure) {
             error_set(point->error, ERROR_INVALID, NULL, "%s", failure);
             sweep_arrays_shut(point->results);
-            point->failed = batch->is_mourned[i] = true;
+            point->failed = batch->is_recorded[i] = true;
         }
     }
     run->summary = run->points->summary;

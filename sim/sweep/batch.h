@@ -7,7 +7,7 @@
 struct batch {
     struct arena *arena; /* for all of it, the device's memory included */
     struct run run;      /* what the type sees. It has no points while no batch is open. */
-    bool *is_mourned;    /* for each point, whether its failure has been dealt with */
+    bool *is_recorded;   /* for each point, whether it has failed and the sweep knows */
 };
 
 /* Plans up to `most` points from `first` on. False, with the cause in the sweep's error, if that one cannot be. */

@@ -59,7 +59,7 @@ static bool start(struct run *run)
     return true;
 }
 
-static void mourn(struct run *run, int64_t point, struct results *writer, const char *cause)
+static void record_failure(struct run *run, int64_t point, struct results *writer, const char *cause)
 {
     struct sweep_state *state = run->state;
     sweep_arrays_fail(&state->arrays, point, writer);
@@ -80,9 +80,9 @@ static bool take_stock(struct run *run, bool succeeded)
         return false;
     for (int64_t i = 0; i < batch->run.point_count; i++) {
         struct point *point = &batch->run.points[i];
-        if (point->failed && !batch->is_mourned[i])
-            mourn(run, point->job->point, point->results, point->error->detail);
-        batch->is_mourned[i] = point->failed;
+        if (point->failed && !batch->is_recorded[i])
+            record_failure(run, point->job->point, point->results, point->error->detail);
+        batch->is_recorded[i] = point->failed;
     }
     return true;
 }
@@ -122,7 +122,7 @@ static bool begin_batch(struct run *run, struct sweep_state *state)
     /* If it has no estimate, planning the sweep has warned of it. */
     if (run->job->sweep->seconds[state->ended] > 0)
         notes_add_failure(state->notes, state->ended, run->error->detail);
-    mourn(run, state->ended++, NULL, run->error->detail);
+    record_failure(run, state->ended++, NULL, run->error->detail);
     return true;
 }
 
@@ -132,7 +132,7 @@ static void note_batch(struct sweep_state *state)
     const struct run *batch = &state->batch.run;
     for (const struct point *point = batch->points; point < batch->points + batch->point_count; point++) {
         notes_add_warnings(state->notes, point->job);
-        if (state->batch.is_mourned[point - batch->points])
+        if (state->batch.is_recorded[point - batch->points])
             notes_add_failure(state->notes, point->job->point, point->error->detail);
     }
 }

@@ -81,7 +81,7 @@ bool spec_mentions(const cJSON *value, const char *name)
     if (!value)
         return false;
     const char *text = cJSON_IsString(value) ? value->valuestring : "";
-    for (const char *at = strstr(text, name); at; at = strstr(at + 1, name))
+    for (const char *at = *name ? strstr(text, name) : NULL; at; at = strstr(at + 1, name))
         if ((at == text || !is_in_name(at[-1])) && !is_in_name(at[strlen(name)]))
             return true;
     for (const cJSON *member = value->child; member; member = member->next)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-/* Somebody is waiting for the answer, and no job is charged for the time. The pace is trusted after the second. */
+/* Somebody is waiting for the answer, and no job is charged for the time. A short trial tells the pace. */
 #define MOST_SECONDS 30.0
 #define TRIAL_SECONDS 2.0
 
@@ -45,13 +45,19 @@ bool survey_check_any_good(const struct survey *survey, struct error *error)
     return survey->failures < survey->job->point_count || fail_as_first(survey, error);
 }
 
-bool survey_check_pace(const struct survey *survey, int64_t done, struct error *error)
+bool survey_check_pace(struct survey *survey, int64_t done, struct error *error)
 {
     const struct job *job = survey->job;
     if (job->is_accepted || done == job->point_count)
         return true;
+    /* The first good point reads the files for all the others, and so says nothing of their pace. */
+    if (survey->untimed == 0 && done > survey->failures) {
+        survey->untimed = done;
+        survey->began = processor_seconds();
+        return true;
+    }
     double spent = processor_seconds() - survey->began;
-    double whole = spent / (double)done * (double)job->point_count;
+    double whole = spent / (double)(done - survey->untimed) * (double)(job->point_count - survey->untimed);
     if (spent < TRIAL_SECONDS || whole <= MOST_SECONDS)
         return true;
     if (survey->failures == done && !survey->failures_differ)
