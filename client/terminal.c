@@ -172,7 +172,7 @@ const char *text_of_seconds(struct arena *arena, double seconds)
     if (seconds < 0.9995)
         return arena_printf(arena, "%.0f ms", 1000 * seconds);
     if (seconds < 59.5)
-        return arena_printf(arena, "%.*f s", seconds < 9.95, seconds);
+        return arena_printf(arena, "%.*f s", seconds < 9.95 && seconds != floor(seconds), seconds);
     double whole = round(seconds);
     double minutes = floor(whole / 60);
     double hours = floor(minutes / 60);
