@@ -3,6 +3,7 @@
 #include "tests/device/mock_type.h"
 
 #include "base/files.h"
+#include "sim/sweep/sweep.h"
 
 #include <string.h>
 
@@ -233,6 +234,16 @@ static void the_job_fails_if_every_point_does_or_the_device(void **state)
     assert_string_equal(mock_log.batches, "0+1 1+1 ");
 }
 
+static void a_file_that_cannot_be_written_stops_the_job_and_fails_no_point(void **state)
+{
+    struct run *run = run_started(directory_with(sweep_of("'a': [1, 2, 3]", "'rate': 'a', 'most': 2")));
+    assert_ok(directory_make(array_path(&scratch, run->job->directory, "level1"), &last_error));
+    assert_that(!run_advance(run, 1e9) && last_error.kind == ERROR_SYSTEM);
+    assert_contains(last_error.detail, "Cannot write the array level1");
+    sweep_warn_so_far(run);
+    assert_null(run->job->warnings->child);
+}
+
 static void a_thousand_points_give_few_warnings(void **state)
 {
     struct outcome outcome =
@@ -256,6 +267,7 @@ int main(void)
         TEST(readers_see_the_first_batch_grow_and_then_the_points_that_have_ended),
         TEST(a_stop_during_the_set_up_of_a_batch_keeps_those_before),
         TEST(the_job_fails_if_every_point_does_or_the_device),
+        TEST(a_file_that_cannot_be_written_stops_the_job_and_fails_no_point),
         TEST(a_thousand_points_give_few_warnings),
     };
     return cmocka_run_group_tests_name("batches", tests, NULL, NULL);

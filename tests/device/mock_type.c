@@ -153,13 +153,14 @@ static bool advance(struct run *run, double work)
 {
     int64_t *n = run->state;
     int64_t samples = plan_in(run->job)->samples;
-    for (int64_t left = run_units(work, 1, samples - *n); left > 0; left--, ++*n, run->work_done++) {
+    for (int64_t left = run_units(work, 1, samples - *n); left > 0; left--, ++*n) {
         if (plan_in(run->job)->breaks_at == *n)
             return fail(run->error, ERROR_NO_MEMORY, "The device is full.");
         for (struct point *point = run->points; point < run->points + run->point_count; point++)
             if (!point->failed)
                 sample(point, *n);
     }
+    run->work_done = (double)*n;
     run->finished = *n == samples;
     return some_live(run);
 }

@@ -94,7 +94,7 @@ def test_a_sweep_shows_its_first_times_and_later_its_ended_points(daemon):
 
 def test_a_sweep_that_is_paused_and_restarted_ends_with_the_same_bits(daemon):
     sweep = {"start": {"from": 20, "to": 30, "count": 8}, "power": [1]}
-    job = ROD | {"sweep": sweep, "initial": "start*x", "time": {"end": 3, "step": 3e-5}}
+    job = ROD | {"sweep": sweep, "initial": "start*x", "time": {"end": 3, "step": 6e-5}}
     whole, number = daemon.run(job), daemon.submit(job)
     wait_until(lambda: daemon.job(number)["progress"] > 0)
     # On a fast machine it may be done by now, which is no failure.
