@@ -139,8 +139,11 @@ bool cell_to_number(const char *cell, struct cell_number *number)
         return false;
     if (drop_imaginary_unit(plain))
         return read_complex(plain, number);
-    char *comma = *cell == '(' ? strchr(plain, ',') : NULL;
+    if (!strpbrk(cell, "()"))
+        return read_real(plain, &number->re, number);
+    /* C++ and Fortran write (re,im). One number in parentheses is a spreadsheet's negative, or may not be. */
+    char *comma = strchr(plain, ',');
     if (comma)
         *comma = '\0';
-    return read_real(plain, &number->re, number) && (!comma || read_real(comma + 1, &number->im, number));
+    return comma && read_real(plain, &number->re, number) && read_real(comma + 1, &number->im, number);
 }

@@ -16,6 +16,7 @@ struct reading {
     char separator;
     struct buffer *cells, *trial;
     struct buffer *real, *imaginary;
+    const char *title, *comment; /* the last of each before the numbers, or NULL */
     int64_t line_with_point, line_with_comma;
 };
 
@@ -35,12 +36,19 @@ static bool check_is_text(const struct buffer *text, struct error *error)
     return true;
 }
 
-/* Ends the line where its comment begins, and returns the comment or NULL. "#N/A" in a spreadsheet's cell is none. */
+/* Such as #N/A, #DIV/0! or #VALUE! */
+static bool is_spreadsheet_error(const char *cell)
+{
+    size_t length = 1 + strspn(cell + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strncmp(cell, "#N/A", 4) == 0 || (length > 1 && (cell[length] == '!' || cell[length] == '?'));
+}
+
+/* Ends the line where its comment begins, and returns the comment or NULL. */
 static char *cut_comment(char *line)
 {
     char *start = line + strspn(line, " \t");
     bool is_whole_line = *start == '%' || *start == '!' || strncmp(start, "//", 2) == 0 ||
-                         (*start == '#' && strncmp(start, "#N/A", 4) != 0);
+                         (*start == '#' && !is_spreadsheet_error(start));
     char *mark = is_whole_line ? start : strstr(start, " #");
     if (!mark)
         return NULL;
@@ -80,33 +88,33 @@ static bool is_row_of_numbers(struct reading *reading, const char *line)
     struct cell_number number;
     for (size_t i = 0; i < count; i++)
         numbers += cell_to_number(cell_at(reading, i), &number);
-    bool starts_with_number = count > 0 && cell_to_number(cell_at(reading, 0), &number);
-    return count > 0 && *cell_at(reading, 0) && 2 * numbers + starts_with_number > count;
+    if (count == 0 || (!*cell_at(reading, 0) && strcmp(cell_at(reading, 1), "0") == 0))
+        return false;
+    return cell_to_number(cell_at(reading, 0), &number) || *cell_at(reading, 0) == '#' || 2 * numbers > count;
 }
 
-/* The first row of numbers or NULL, and the last title before it, or else the last comment. */
-static char *skip_preamble(struct reading *reading, const char **header)
+/* The first row of numbers, or NULL. */
+static char *skip_preamble(struct reading *reading)
 {
-    bool has_title = false;
     for (char *line; (line = lines_next(&reading->lines));) {
         const char *comment = cut_comment(line);
         if (is_row_of_numbers(reading, line))
             return line;
-        bool is_title = line[strspn(line, " \t,;\"")] != '\0' && strncmp(line, "sep=", 4) != 0;
-        has_title |= is_title;
-        if (is_title || (comment && *comment && !has_title))
-            *header = is_title ? line : comment;
+        if (line[strspn(line, " \t,;\"")] != '\0' && strncmp(line, "sep=", 4) != 0)
+            reading->title = line;
+        if (comment && *comment)
+            reading->comment = comment;
     }
     return NULL;
 }
 
 /* One column with decimal commas looks like two of whole numbers, unless a line or the header has only one. */
-static bool is_one_column(struct reading *reading, const char *first, const char *header)
+static bool is_one_column(struct reading *reading, const char *first)
 {
     const char *rest = reading->lines.rest;
     if (try_split(reading, first, ',') > 2 || strpbrk(first, ".;\t") || strchr(rest, '.') || strstr(first, ", "))
         return false;
-    if (try_split(reading, first, ',') == 1 || (header && !strpbrk(header, ", ")))
+    if (try_split(reading, first, ',') == 1 || (reading->title && !strpbrk(reading->title, ", ")))
         return strchr(first, ',') || try_split(reading, first, ' ') == 1;
     for (; *rest; rest += strcspn(rest, "\r\n"), rest += strspn(rest, "\r\n"))
         if (strchr("-0123456789", *rest) && strcspn(rest, ",\r\n") == strcspn(rest, "\r\n"))
@@ -167,6 +175,15 @@ static bool add_cell(struct reading *reading, size_t column)
     return check_decimal_mark(reading, &number);
 }
 
+/* Rows may end with a separator, but not where the header has a name after it. */
+static bool check_first_row(struct reading *reading, const char *line)
+{
+    size_t names = reading->title ? try_split(reading, reading->title, reading->separator) : 0;
+    size_t count = try_split(reading, line, reading->separator);
+    bool ends_open = reading->cells->length / sizeof(char *) > count && strchr(",;", reading->separator);
+    return !ends_open || names <= count || add_cell(reading, count);
+}
+
 static bool add_row(struct reading *reading, char *line)
 {
     struct table *table = reading->table;
@@ -196,14 +213,15 @@ bool table_read(struct table *table, struct arena *arena, struct buffer *text, s
                               .imaginary = buffer_new(arena, BUFFER_NO_CEILING)};
     if (!check_is_text(text, error) || !lines_start(&reading.lines, text, error))
         return false;
-    const char *header = NULL;
-    char *line = skip_preamble(&reading, &header);
+    char *line = skip_preamble(&reading);
     if (!line)
         return fail(error, ERROR_INVALID, "It has no row of numbers. Give a .npy file, or a table in text.");
     table->first_line = reading.lines.number;
     reading.separator = separator_of(&reading, line);
-    if (is_one_column(&reading, line, header))
+    if (is_one_column(&reading, line))
         reading.separator = ';';
+    if (!check_first_row(&reading, line))
+        return false;
 
     for (; line; line = lines_next(&reading.lines)) {
         cut_comment(line);
@@ -214,7 +232,7 @@ bool table_read(struct table *table, struct arena *arena, struct buffer *text, s
         return fail(error, ERROR_INVALID, "There is not enough memory for it as text. Save it as .npy.");
     table->real = (const void *)reading.real->data;
     table->imaginary = reading.imaginary->length > 0 ? (const void *)reading.imaginary->data : NULL;
-    if (header)
-        name_columns(&reading, arena, header);
+    if (reading.title || reading.comment)
+        name_columns(&reading, arena, reading.title ? reading.title : reading.comment);
     return true;
 }

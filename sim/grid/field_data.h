@@ -38,6 +38,9 @@ bool field_check_early(const struct field_loading *loading, struct job *other, c
 /* field_result.c. Which of the grid's axes an array's axis is named for, or -1. */
 int field_axis_named(const char *name);
 
+/* True for an axis along which whole fields lie side by side, one of which must be picked. */
+bool field_axis_is_a_choice(const char *name);
+
 /* Where an array has its points along one axis. */
 struct axis_points {
     const char *name;

@@ -31,6 +31,11 @@ int field_axis_named(const char *name)
     return -1;
 }
 
+bool field_axis_is_a_choice(const char *name)
+{
+    return strncmp(name, "sweep_", strlen("sweep_")) == 0 || strcmp(name, "state") == 0;
+}
+
 bool grid_has_point_at(const struct grid *grid, int axis, int64_t j, double coordinate, double rounding)
 {
     double reach = fmax(fabs(grid->min[axis]), fabs(grid->max[axis]));
@@ -187,7 +192,7 @@ static bool match_axes(struct selection *selection, struct field_data *data)
             return false;
         if (selection->is_picked[axis])
             continue;
-        if (field_axis_named(name) < 0 && strncmp(name, "sweep_", strlen("sweep_")) != 0 && strcmp(name, "state") != 0)
+        if (field_axis_named(name) < 0 && !field_axis_is_a_choice(name))
             return fail_at(loading->error, source_pointer(loading->arena, selection->source, "array"),
                            "%s lies along %s, and not on a grid in space. Choose another array.",
                            source_name(loading->arena, selection->source), name);

@@ -62,43 +62,58 @@ static bool names_imaginary_part(const char *name)
     return strcasecmp(last, "im") == 0 || strncasecmp(last, "imag", 4) == 0 || strncasecmp(last, "im(", 3) == 0;
 }
 
-/* A download has a column for each other axis, such as time. Only one value of it may be there. */
-static bool check_constant(const struct layout *layout, int64_t column, struct error *error)
+/* A download has a column for each other axis, such as time. Only one index along it may be there. */
+static bool check_other_column(const struct layout *layout, int64_t column, struct error *error)
 {
+    const char *name = name_of(layout, column);
+    if (strcmp(name, "t") != 0 && !field_axis_is_a_choice(name) && field_axis_named(name) < 0)
+        return fail(error, ERROR_INVALID, "Its columns \"%.64s\" and \"%.64s\" could each be the value. Keep only one.",
+                    name, name_of(layout, layout->value_column));
     for (int64_t row = 1; row < layout->rows; row++)
         if (cell(layout, row, column) != cell(layout, 0, column))
             return fail(error, ERROR_INVALID,
-                        "Its column \"%.64s\" is neither the value nor a coordinate of the grid, and it varies. Leave "
-                        "it out, or if this is a download, pick one index with ?%.64s=-1.",
-                        name_of(layout, column), name_of(layout, column));
+                        "It has more than one value of %.64s. If it is a download, pick one index with ?%.64s=-1.",
+                        name, name);
     return true;
 }
 
-/* The header says which columns are coordinates. Failing that, they are the first ones. */
-static bool find_columns(struct layout *layout, const struct grid *grid, struct error *error)
+static bool is_coordinate(const struct layout *layout, int64_t column)
 {
-    int64_t last = layout->columns - 1;
-    bool has_parts = names_imaginary_part(name_of(layout, last)) && last > 0;
-    int64_t before = last - has_parts;
-    int named = 0;
-    for (int64_t column = 0; column < before; column++) {
+    const int64_t *columns = layout->coordinate_column;
+    return column == columns[0] || column == columns[1] || column == columns[2];
+}
+
+/* True if the header names a column for each axis of the grid, and has one more. */
+static bool find_named_coordinates(struct layout *layout, const struct grid *grid)
+{
+    int found = 0;
+    for (int64_t column = 0; column < layout->columns; column++) {
         int axis = field_axis_named(name_of(layout, column));
         if (axis >= 0 && axis < grid->dimensions && layout->coordinate_column[axis] < 0) {
             layout->coordinate_column[axis] = column;
-            named++;
+            found++;
         }
     }
-    if (!layout->table->names && before == grid->dimensions + 1) {
-        has_parts = true;
-        before--;
-    }
-    layout->value_column = before;
+    return found == grid->dimensions && layout->columns > found;
+}
+
+/* The value comes last. If the header does not say which columns are coordinates, they are those before it. */
+static bool find_columns(struct layout *layout, const struct grid *grid, struct error *error)
+{
+    bool is_named = find_named_coordinates(layout, grid);
+    int64_t last = layout->columns - 1;
+    while (is_named && is_coordinate(layout, last))
+        last--;
+    bool has_parts = layout->table->names
+                         ? last > 0 && names_imaginary_part(name_of(layout, last)) && !is_coordinate(layout, last - 1)
+                         : last == grid->dimensions + 1;
+    layout->value_column = last - has_parts;
     layout->imaginary_column = has_parts ? last : -1;
-    for (int axis = 0; named < grid->dimensions && axis < 3; axis++)
-        layout->coordinate_column[axis] = before == grid->dimensions && axis < before ? axis : -1;
-    for (int64_t column = 0; named == grid->dimensions && column < before; column++)
-        if (column != layout->coordinate_column[0] && column != layout->coordinate_column[1] &&
-            column != layout->coordinate_column[2] && !check_constant(layout, column, error))
+    for (int axis = 0; !is_named && axis < 3; axis++)
+        layout->coordinate_column[axis] =
+            layout->value_column == grid->dimensions && axis < grid->dimensions ? axis : -1;
+    for (int64_t column = 0; is_named && column < layout->value_column; column++)
+        if (!is_coordinate(layout, column) && !check_other_column(layout, column, error))
             return false;
     return true;
 }
@@ -108,12 +123,13 @@ static bool fail_shape(const struct layout *layout, const struct grid *grid, str
     static const char *const forms[] = {"one column or one row", "a row for each x and a column for each y",
                                         "a row for each x and y and a column for each z"};
     bool is_transposed = grid->dimensions == 2 && is_matrix_of(grid, layout->columns, layout->rows);
-    return fail(error, ERROR_INVALID,
-                "It is %" PRId64 " rows by %" PRId64 " columns, from line %" PRId64 " on, but the grid's shape is %s. "
-                "%sGive %s, or a row for each point with its coordinates and then the value.",
-                layout->rows, layout->columns, layout->table->first_line + layout->first_row,
-                shape_text(arena, grid->dimensions, grid->points), is_transposed ? "Transpose it. " : "",
-                forms[grid->dimensions - 1]);
+    return fail(
+        error, ERROR_INVALID,
+        "Its numbers are %" PRId64 " by %" PRId64 " (rows by columns), after %" PRId64 " line(s) of titles, "
+        "but the grid's shape is %s. %sGive %s, or a row for each point with its coordinates and then the value.",
+        layout->rows, layout->columns, layout->table->first_line - 1 + layout->first_row,
+        shape_text(arena, grid->dimensions, grid->points), is_transposed ? "Transpose it. " : "",
+        forms[grid->dimensions - 1]);
 }
 
 static bool fail_off_grid(const struct layout *layout, const struct grid *grid, int axis, int64_t row,
@@ -181,8 +197,9 @@ static bool choose_layout(struct layout *layout, const struct grid *grid, struct
 {
     skip_labels(layout, grid);
     /* A header that names a coordinate rules out a matrix that happens to have the same shape. */
-    layout->is_matrix = is_matrix_of(grid, layout->rows, layout->columns) &&
-                        (layout->columns == 1 || field_axis_named(name_of(layout, 0)) < 0);
+    layout->is_matrix = is_matrix_of(grid, layout->rows, layout->columns) && field_axis_named(name_of(layout, 0)) < 0;
+    if (layout->columns == 1 && field_axis_named(name_of(layout, 0)) >= 0)
+        return fail(error, ERROR_INVALID, "Its only column is the coordinate %s. Add the values.", name_of(layout, 0));
     if (layout->is_matrix)
         return true;
     if (!find_columns(layout, grid, error))

@@ -237,6 +237,34 @@ static void input_files_and_result_files_need_no_second_upload(void **state)
     expect_rod(from_result, 0, 23);
 }
 
+static void a_sweep_reads_the_points_of_another_one_by_one(void **state)
+{
+    int first = submit_paused(rod("'sqrt(A)'", 2, ", 'sweep': {'A': [100, -1, 400]}"));
+    expect_problem(422, "/initial/at", "has the axis sweep_A", post(sequel(first)));
+    const char *picked = text_of("{'job': %d, 'array': 'temperature', 'at': {'sweep_A': 'n'}}", first);
+    int second = submit(rod(picked, 5, ", 'sweep': {'n': [-1, 1, 0]}"));
+    int unlucky = submit(rod(picked, 5, ", 'constants': {'n': 1}"));
+    steer(first, "resume");
+    const cJSON *job = expect_end(second, "done");
+    assert_contains(json_text(&test_arena, member_of(job, "warnings")), "NaN");
+    const cJSON *means = member_of(get_json(job_path(second, "/results/mean_temperature.json?sample_t=-1")), "data");
+    assert_near(means->child->valuedouble, 25, 1e-9);
+    assert_true(cJSON_IsNull(means->child->next));
+    assert_near(means->child->next->next->valuedouble, 15, 1e-9);
+    expect_failure(unlucky, "A point of a sweep that failed holds NaN");
+}
+
+static void a_reader_runs_by_hand_without_the_daemon_or_its_source(void **state)
+{
+    int first = submit_and_finish(rod("20", 2, ""));
+    int second = submit_paused(sequel(first));
+    delete_job(first);
+    daemon_end(SIGTERM);
+    struct process worker = process_run("simq-worker-cpu", ARGUMENTS("run", job_file_path(second, "")));
+    assert_int_equal(worker.status, 0);
+    assert_near(number_of(member_of(parse_json(process_output(&worker)), "summary"), "mean_temperature"), 25, 1e-9);
+}
+
 static void only_those_who_may_read_a_job_read_from_it(void **state)
 {
     const char *admin = add_admin("root");
@@ -288,6 +316,8 @@ int main(void)
         TEST_WITHOUT_DAEMON(a_source_that_is_deleted_before_its_readers_collect_stays_for_them_over_a_crash),
         TEST_WITHOUT_DAEMON(a_job_that_is_changed_or_deleted_while_it_is_planned_loses_and_leaves_nothing),
         TEST_WITH_DAEMON(input_files_and_result_files_need_no_second_upload),
+        TEST_WITH_DAEMON(a_sweep_reads_the_points_of_another_one_by_one),
+        TEST_WITH_DAEMON(a_reader_runs_by_hand_without_the_daemon_or_its_source),
         TEST_WITH_DAEMON(only_those_who_may_read_a_job_read_from_it),
         TEST_WITHOUT_DAEMON(what_a_job_collects_counts_against_its_owners_quota),
     };
