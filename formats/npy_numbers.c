@@ -89,6 +89,28 @@ static bool is_usable_in_place(const struct npy_input *input, bool is_complex)
     return true;
 }
 
+/* In Fortran order, neighbours in the file are in different planes of the copy. Filling several planes at once takes
+ * more than one number from each page that is visited. */
+static void copy_elements(const struct npy_input *input, int64_t count, bool is_complex, double shift, double *out)
+{
+    enum { PLANES_AT_ONCE = 16 };
+    int64_t planes = input->rank > 1 && input->strides[0] == input->element_size ? input->shape[0] : 1;
+    int64_t plane_size = count / planes;
+    for (int64_t first = 0; first < planes; first += PLANES_AT_ONCE) {
+        struct walk walk = {.offset = first * input->element_size};
+        for (int64_t i = 0; i < plane_size; i++) {
+            const unsigned char *element = next_element(input, &walk);
+            for (int64_t plane = first; plane < LESSER(first + PLANES_AT_ONCE, planes); plane++) {
+                double *value = out + (plane * plane_size + i) * (1 + is_complex);
+                value[0] = shift == 0 ? part_at(input, element) : part_at(input, element) + shift;
+                if (is_complex)
+                    value[1] = part_at(input, element + input->element_size / 2);
+                element += input->element_size;
+            }
+        }
+    }
+}
+
 bool npy_input_numbers(const struct npy_input *input, struct arena *arena, double shift, struct numbers *numbers,
                        struct error *error)
 {
@@ -102,12 +124,7 @@ bool npy_input_numbers(const struct npy_input *input, struct arena *arena, doubl
 
     double *out = arena_array(arena, (size_t)count, sizeof(double) * (1 + is_complex), error);
     *numbers = (struct numbers){out, count, is_complex, .is_copy = true};
-    struct walk walk = {0};
-    for (int64_t i = 0; out && i < count; i++) {
-        const unsigned char *element = next_element(input, &walk);
-        *out++ = shift == 0 ? part_at(input, element) : part_at(input, element) + shift;
-        if (is_complex)
-            *out++ = part_at(input, element + input->element_size / 2);
-    }
+    if (out && count > 0)
+        copy_elements(input, count, is_complex, shift, out);
     return out != NULL;
 }

@@ -114,8 +114,10 @@ static bool is_one_column(struct reading *reading, const char *first)
     const char *rest = reading->lines.rest;
     if (try_split(reading, first, ',') > 2 || strpbrk(first, ".;\t") || strchr(rest, '.') || strstr(first, ", "))
         return false;
-    if (try_split(reading, first, ',') == 1 || (reading->title && !strpbrk(reading->title, ", ")))
-        return strchr(first, ',') || try_split(reading, first, ' ') == 1;
+    if (try_split(reading, first, ',') == 1)
+        return !strchr(first, ',') && try_split(reading, first, ' ') == 1;
+    if (reading->title && !strpbrk(reading->title, ", "))
+        return true;
     for (; *rest; rest += strcspn(rest, "\r\n"), rest += strspn(rest, "\r\n"))
         if (strchr("-0123456789", *rest) && strcspn(rest, ",\r\n") == strcspn(rest, "\r\n"))
             return true;

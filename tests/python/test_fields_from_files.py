@@ -8,8 +8,8 @@ import pytest
 
 from harness import form_of
 
-SHAPE = (3, 4, 5)
-VALUES = np.arange(60).reshape(SHAPE) * 7 % 101
+SHAPE = (19, 4, 5)
+VALUES = np.arange(380).reshape(SHAPE) * 7 % 101
 
 
 def npy(array, version=None):
@@ -111,7 +111,9 @@ def with_entry(value):
 )
 def test_a_file_that_will_not_do_is_refused_with_the_cause(shared_daemon, content, phrase):
     job = {"type": "heat", "grid": {"points": [3, 4], "max": [3, 4]}, "material": "copper", "time": {"end": 1}}
-    body, media_type = form_of(json.dumps(job | {"initial": 0, "source": {"file": "field"}}).encode(), {"field": content})
+    body, media_type = form_of(
+        json.dumps(job | {"initial": 0, "source": {"file": "field"}}).encode(), {"field": content}
+    )
     reply = shared_daemon.request("POST", "/v1/jobs", body, {"Content-Type": media_type})
     assert reply.status == 422
     assert reply.json()["field"].startswith("/source")

@@ -38,8 +38,7 @@ static void a_matrix_is_read_however_it_was_saved(void **state)
     static const char *const texts[] = {
         "1.5 2 -3\n4 0.05 600",
         "# a b c\n  1.5e+00\t2  -3 # a remark\n\n% another\n  4\t5D-2  +6e2\n",
-        "\xef\xbb\xbf"
-        "1.5, 2, −3,\r\n4, .05, 600.,\r\n,,,\r\n",
+        "\uFEFF1.5, 2, −3,\r\n4, .05, 600.,\r\n,,,\r\n",
         "sep=;\rA title, with a comma\ra;b;c\r1,5;2;-3\r4;0,05;600\r",
         "1,5\t2\t-3\n4\t0,05\t600\n",
         "1,5 2,0 -3,0\n4 0,05 600\n",
