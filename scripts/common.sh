@@ -11,8 +11,12 @@
         python3-{pytest,jsonschema,selenium,numpy,pil,h5py,h5netcdf,netcdf4,xarray,vtk9,pip,hatchling})
     # Ubuntu has Chromium only as a snap. Without it, the browser's tests are reported as skipped.
     if grep -qx ID=debian /etc/os-release 2>/dev/null; then
-        test_packages+=(chromium chromium-driver)
+        test_packages+=(chromium-headless-shell chromium-driver)
     fi
+    # Each release of these formats or warns a little differently. Debian 12 and Ubuntu 24.04 both have this LLVM.
+    llvm=14
+    lint_packages=(git shellcheck python3-venv eslint node-typescript "clang-format-$llvm" "clang-tidy-$llvm"
+        "libomp-$llvm-dev")
 }
 
 say() {

@@ -7,8 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/common.sh
 
-# Each release of these formats or warns a little differently. Debian 12 and Ubuntu 24.04 both have this LLVM.
-llvm=14
+# Pinned, since each release formats or warns a little differently.
 python_tools=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6)
 venv=build/lint-venv
 failed=()
@@ -32,8 +31,7 @@ clang_tidy() {
         sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
-install_packages "${build_packages[@]}" "${test_packages[@]}" git shellcheck python3-venv eslint node-typescript \
-    "clang-format-$llvm" "clang-tidy-$llvm" "libomp-$llvm-dev"
+install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
 [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
 "$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
 

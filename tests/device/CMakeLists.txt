@@ -2,6 +2,8 @@
 add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c sweeps.c
     fields.c wave.c heat.c diffraction.c histogram.c)
 target_link_libraries(device_tests PUBLIC checks)
+# Its plain loop over 400 million pairs has no need of the sanitizers. The back end's, on the same atoms, has them.
+set_source_files_properties(histogram.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 set(back_ends cpu)
 if(SIMQD_HAS_CUDA)

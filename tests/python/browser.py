@@ -25,6 +25,9 @@ NOT_YET = (
     NoSuchElementException,
     StaleElementReferenceException,
 )
+# The same engine without the browser's own windows, which takes a third less CPU time. Debian's script of this name in
+# /usr/bin would leave it running at the end.
+HEADLESS_SHELL = "/usr/lib/chromium/chromium-headless-shell"
 FLAGS = (
     "--headless=new",
     # The sandbox cannot start as root or in a container. The browser sees only the daemon's own pages.
@@ -55,7 +58,7 @@ ENDLESS_JOB = {
 
 def start_chromium():
     # With both paths given, Selenium does not look for a browser to download.
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    program, driver = shutil.which(HEADLESS_SHELL) or shutil.which("chromium"), shutil.which("chromedriver")
     if not program or not driver:
         pytest.skip("chromium and chromedriver are not installed")
     options = webdriver.ChromeOptions()
