@@ -4,10 +4,12 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 install(TARGETS simqd simq-worker-cpu)
 if(SIMQD_HAS_CUDA)
-    # The toolkit's libraries are often off the loader's path, and a service has no LD_LIBRARY_PATH. It must be an RPATH
-    # and not a RUNPATH, which would not reach the libnvrtc-builtins that NVRTC opens by itself.
-    if(NOT CUDAToolkit_LIBRARY_DIR MATCHES "^/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/?$")
-        set_target_properties(simq-worker-cuda PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+    # The toolkit's libraries are often off the loader's path, and a service has no LD_LIBRARY_PATH. The path is the real
+    # one, since the link /usr/local/cuda moves on with the next toolkit.
+    file(REAL_PATH ${CUDAToolkit_LIBRARY_DIR} cuda_libraries)
+    if(NOT cuda_libraries STREQUAL "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+        set_target_properties(simq-worker-cuda PROPERTIES INSTALL_RPATH ${cuda_libraries})
+        # An RPATH and not a RUNPATH, which would not reach the libnvrtc-builtins that NVRTC opens by itself.
         target_link_options(simq-worker-cuda PRIVATE LINKER:--disable-new-dtags)
     endif()
     install(TARGETS simq-worker-cuda)

@@ -15,5 +15,10 @@ file(WRITE ${doc}/changelog "simqd (${CPACK_PACKAGE_VERSION}) unstable; urgency=
 file(GLOB man_pages ${root}/usr/share/man/man*/*)
 execute_process(COMMAND gzip -9n ${doc}/changelog ${man_pages} COMMAND_ERROR_IS_FATAL ANY)
 
+if(EXISTS ${root}/usr/bin/simq-worker-cuda)
+    file(WRITE ${root}/usr/share/lintian/overrides/simqd "# NVIDIA's toolkit lies off the loader's path.\n"
+        "simqd: custom-library-search-path RPATH * [usr/bin/simq-worker-cuda]\n")
+endif()
+
 # Whatever the umask of whoever builds it.
 execute_process(COMMAND chmod -R u=rwX,go=rX ${root} COMMAND_ERROR_IS_FATAL ANY)

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import PATIENCE
+from harness import PATIENCE, ROOT
 from installing import copy_of_machine, output_of, publish
 
 EXAMPLES = "/usr/share/doc/simqd/examples"
@@ -154,3 +154,30 @@ def test_what_cmake_installs_runs_a_job_from_its_prefix(made, tmp_path):
     # 20 + 80 erfc(x / (2 sqrt(alpha t))), as the example's comment says.
     assert ending["summary"]["probe_at_2_cm"] == pytest.approx(89.24, abs=0.01)
     assert (made.prefix / "share/simqd/simqd.conf").is_file()
+
+
+def test_a_gpu_workers_libraries_become_dependencies_or_warnings(tmp_path):
+    """With empty libraries in place of a toolkit, and a dpkg database in which only one of them has a package."""
+    if not shutil.which("dpkg-query"):
+        pytest.skip("It takes dpkg")
+    for folder in "usr/bin", "dpkg/info":
+        (tmp_path / folder).mkdir(parents=True)
+    build = """
+        cc -shared -x c /dev/null -o libcufft.so.11.2.1 && ln -s libcufft.so.11.2.1 libcufft.so.11
+        cc -shared -x c /dev/null -o libnvrtc.so.12
+        echo 'int main(void) {}' | cc -x c - -o usr/bin/simq-worker-cuda -L. -Wl,-rpath,"$PWD",--no-as-needed \
+            -l:libcufft.so.11 -l:libnvrtc.so.12
+    """
+    output_of("sh", "-ec", build, cwd=tmp_path)
+    (tmp_path / "dpkg/status").write_text("Package: libcufft-12-4\nStatus: install ok installed\nVersion: 1\n")
+    (tmp_path / "dpkg/info/libcufft-12-4.list").write_text(f"{tmp_path}/libcufft.so.11.2.1\n")
+    (tmp_path / "cpack.cmake").write_text(f"""
+        set(ENV{{DPKG_ADMINDIR}} {tmp_path}/dpkg)
+        set(CPACK_TEMPORARY_DIRECTORY {tmp_path})
+        set(CPACK_DEBIAN_PACKAGE_DEPENDS others)
+        include("{ROOT}/packaging/debian/cuda_depends.cmake")
+        message(STATUS "${{CPACK_DEBIAN_PACKAGE_DEPENDS}}")
+    """)
+    ended = subprocess.run(["cmake", "-P", tmp_path / "cpack.cmake"], capture_output=True, text=True, check=True)
+    assert ended.stdout == "-- others, libcufft-12-4\n"
+    assert "libnvrtc.so.12" in ended.stderr and "libcufft" not in ended.stderr
