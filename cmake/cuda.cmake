@@ -23,13 +23,13 @@ if(NOT CMAKE_CUDA_COMPILER)
     return()
 endif()
 
-# Machine code for each generation of card that the toolkit knows: Pascal and Volta (not in CUDA 13), Turing, Ampere
-# (whose code Ada runs too), Hopper, and Blackwell's two lines (from CUDA 12.8). Later cards compile the PTX of the last
-# at first use. Each adds to the time of a build, so CUDAARCHS=native is the quick way for one box.
+# Machine code for each generation of card that the toolkit knows: Volta (not in CUDA 13), Turing, Ampere (whose code Ada
+# runs too), Hopper, and Blackwell's two lines (from CUDA 12.8). Later cards compile the PTX of the last at first use.
+# Pascal lacks __grid_constant__. Each adds to the time of a build, so CUDAARCHS=native is the quick way for one box.
 function(simqd_default_architectures result)
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
     string(REGEX MATCHALL "[0-9]+" known "${known}")
-    list(FILTER known INCLUDE REGEX "^(60|70|75|80|90|100|120)$")
+    list(FILTER known INCLUDE REGEX "^(70|75|80|90|100|120)$")
     list(SORT known COMPARE NATURAL)
     list(POP_BACK known newest)
     list(TRANSFORM known APPEND -real)
