@@ -15,8 +15,10 @@ from installing import copy_of_machine, output_of, publish
 
 EXAMPLES = "/usr/share/doc/simqd/examples"
 UNIT = "/usr/lib/systemd/system/simqd.service"
+# Other packages' triggers, such as the index of man pages, would take longer than all else.
+DPKG = "dpkg --no-triggers"
 # Minimal images tell dpkg to leave out man pages and examples.
-INSTALL = "dpkg --path-include='*' --install /run/simqd.deb"
+INSTALL = f"{DPKG} --path-include='*' --install /run/simqd.deb"
 
 # The package's scripts are to think that systemd runs. Debian's hook for the purpose notes what they ask, and says no.
 PRETEND_SYSTEMD = """
@@ -118,9 +120,9 @@ def test_an_upgrade_keeps_the_settings_and_even_a_purge_keeps_the_results(machin
     assert asked_of_systemd() == ["stop", "start"]
     assert machine.run("tail -n 1 /etc/simqd.conf; systemctl is-enabled simqd || true") == "threads = 1\ndisabled\n"
 
-    assert "kept in /var/lib/simqd." in machine.run("dpkg --remove simqd")
+    assert "kept in /var/lib/simqd." in machine.run(f"{DPKG} --remove simqd")
     assert asked_of_systemd() == ["stop"]
-    assert "rm -r /var/lib/simqd" in machine.run("test -e /etc/simqd.conf; dpkg --purge simqd")
+    assert "rm -r /var/lib/simqd" in machine.run(f"test -e /etc/simqd.conf; {DPKG} --purge simqd")
     machine.run("test ! -e /etc/simqd.conf; test ! -e /usr/bin/simqd; id simqd")
     assert machine.run(checksums) == data
 
