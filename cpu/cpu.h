@@ -11,3 +11,6 @@ typedef void cpu_tally_run(const void *context, int64_t first, int64_t end, stru
 
 /* Tallies `size` items in runs that depend on the size alone, so any number of threads gives the same bits. */
 void cpu_tally(cpu_tally_run *add_run, const void *context, int64_t size, struct tally *tally);
+
+/* Stores the values from `first` up to `end`. Returns the first index of one that is not finite, or `end`. */
+int64_t cpu_evaluate(const struct evaluation *evaluation, int64_t first, int64_t end);

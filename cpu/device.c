@@ -62,15 +62,10 @@ static bool wait_for_nothing(struct device *device)
     return true;
 }
 
-static bool evaluate(struct device *device, const struct grid *grid, const struct expression *expression,
-                     bool is_complex, double *values, int64_t first, int64_t end, int64_t *fault)
+static bool evaluate(struct device *device, const struct evaluation *evaluation, int64_t first, int64_t end,
+                     int64_t *fault)
 {
-    int64_t first_fault = end;
-#pragma omp parallel for num_threads(cpu_threads_for((end - first) * expression->length)) reduction(min : first_fault)
-    for (int64_t index = first; index < end; index++)
-        if (!grid_evaluate(grid, expression, index, is_complex, values))
-            first_fault = LESSER(first_fault, index);
-    *fault = first_fault;
+    *fault = cpu_evaluate(evaluation, first, end);
     return true;
 }
 

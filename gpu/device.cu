@@ -8,6 +8,7 @@ extern "C" {
 
 #include <cufft.h>
 #include <mutex>
+#include <nvrtc.h>
 #include <stdio.h>
 #include <string.h>
 #include <vector>
@@ -26,7 +27,7 @@ static const int64_t RESERVED_BYTES = 256 * MIB;
 
 static int card_index;
 static cudaMemPool_t card_pool;
-static int card_shared_memory;
+static int card_shared_memory, card_capability;
 
 /* Pinning memory takes milliseconds and waits for the card, so a buffer serves one job after another. */
 static std::mutex spare_lock;
@@ -118,31 +119,21 @@ static bool download(device *device, void *to, const void *from, size_t bytes)
     return true;
 }
 
-struct evaluate_point {
-    struct grid grid;
-    struct expression expression;
-    bool is_complex;
-    double *values;
-    int64_t first, end;
-    unsigned long long *fault_from_end; /* counted so that zeroed memory means no fault */
-
-    __device__ void operator()(int64_t offset) const
-    {
-        int64_t index = first + offset;
-        if (!grid_evaluate(&grid, &expression, index, is_complex, values))
-            atomicMax(fault_from_end, end - index);
-    }
-};
-
-static bool evaluate(device *device, const grid *grid, const expression *expression, bool is_complex, double *values,
-                     int64_t first, int64_t end, int64_t *fault)
+/* The fault is counted from the end, so that zeroed memory means none. */
+static bool evaluate(device *device, const evaluation *given, int64_t first, int64_t end, int64_t *fault)
 {
-    evaluate_point body = {*grid, *expression, is_complex, values, first, end};
-    size_t code_bytes = size_t(expression->length) * sizeof(instruction);
-    body.expression.code = static_cast<instruction *>(device_copy_of(device, expression->code, code_bytes));
-    body.fault_from_end = static_cast<unsigned long long *>(allocate(device, sizeof *fault));
-    if (!body.expression.code || !body.fault_from_end || !gpu_for_each(gpu_of(device), end - first, body) ||
-        !download(device, fault, body.fault_from_end, sizeof *fault))
+    evaluation task = *given;
+    auto fault_from_end = reinterpret_cast<unsigned long long *>(gpu_of(device)->tally_parts);
+    auto store_value = [=] __device__(int64_t offset) {
+        int64_t which = (first + offset) / task.grid.size;
+        double point[3];
+        grid_point(&task.grid, first + offset - which * task.grid.size, point);
+        complex128 value = expression_at(&task.expressions[which], point, task.time);
+        if (!store_set_finite(task.store, first + offset, complex_scale(value, task.factors[which])))
+            atomicMax(fault_from_end, end - first - offset);
+    };
+    if (!clear(device, fault_from_end, sizeof *fault) || !gpu_for_each(gpu_of(device), end - first, store_value) ||
+        !download(device, fault, fault_from_end, sizeof *fault))
         return false;
     *fault = end - *fault;
     return true;
@@ -155,15 +146,15 @@ static bool thin(device *device, const grid *shared, int64_t stride, const doubl
                         [=] __device__(int64_t index) { to[index] = grid_thinned_value(&grid, stride, from, index); });
 }
 
-bool gpu_merge_tallies(gpu_device *gpu, int count, tally *total)
+/* Up to TALLY_RUN parts take one block, so this calls itself at most once. */
+bool gpu_merge_tallies(gpu_device *gpu, const tally *parts, int64_t count, tally *totals, int64_t rows)
 {
-    const tally *parts = gpu->tally_parts;
+    static_assert(TALLY_BLOCKS <= TALLY_RUN);
     auto add_part = [=] __device__(int64_t part, tally * own) {
         for (int entry = 0; entry < TALLY_SIZE; entry++)
-            tally_add(own, entry, parts[part].total[entry]);
+            tally_add(own, entry, parts[blockIdx.y * count + part].total[entry]);
     };
-    tally_kernel<<<1, LOOP_THREADS, 0, gpu->stream>>>(count, add_part, total);
-    return gpu_launched(gpu);
+    return gpu_tally(gpu, count, totals, add_part, rows);
 }
 
 static const device_ops gpu_ops = {allocate, clear, upload, download, wait, evaluate, thin};
@@ -197,6 +188,7 @@ device *backend_open(arena *arena, bool urgent, error *error)
     gpu_device *gpu = static_cast<gpu_device *>(arena_alloc(arena, sizeof *gpu));
     gpu->device = {&gpu_ops, arena, error};
     gpu->shared_memory = card_shared_memory;
+    gpu->capability = card_capability;
     arena_defer(arena, close_device, gpu);
 
     const char *doing = "opening a stream";
@@ -240,11 +232,15 @@ bool backend_start(int index, int threads, backend *backend, error *error)
 
     card_index = index;
     card_shared_memory = int(card.sharedMemPerBlockOptin);
+    card_capability = 10 * card.major + card.minor;
     backend->machine = {true, 1};
     backend->memory = int64_t(card.totalGlobalMem) - CONTEXT_BYTES - RESERVED_BYTES;
     snprintf(backend->model, sizeof backend->model, "%s", card.name);
     cufftGetVersion(&fft_version);
-    snprintf(backend->libraries, sizeof backend->libraries, "cuFFT %d", fft_version);
+    int compiler[2] = {};
+    nvrtcVersion(&compiler[0], &compiler[1]);
+    snprintf(backend->libraries, sizeof backend->libraries, "cuFFT %d, NVRTC %d.%d", fft_version, compiler[0],
+             compiler[1]);
     return true;
 }
 

@@ -3,15 +3,14 @@
 #include "gpu/fft.cuh"
 
 #include <algorithm>
-#include <array>
+#include <cufft.h>
 #include <list>
 #include <mutex>
 
-enum { MOST_KEPT_PLANS = 16 };
+enum { MOST_KEPT_PLANS = 32 };
 
 struct plan {
-    int dimensions;
-    std::array<long long, 3> points;
+    fft_shape shape;
     cufftHandle handle;
     size_t work_bytes;
 };
@@ -32,12 +31,17 @@ static bool check(gpu_device *gpu, cufftResult status, const char *doing)
            fail(gpu->device.error, ERROR_SYSTEM, "The GPU failed while %s: cuFFT error %d.", doing, int(status));
 }
 
+static bool is_same(const fft_shape &a, const fft_shape &b)
+{
+    return a.dimensions == b.dimensions && std::equal(a.points, a.points + 3, b.points) && a.count == b.count &&
+           a.is_single == b.is_single;
+}
+
 static bool take_kept(plan *wanted)
 {
     std::lock_guard<std::mutex> guard(kept_lock);
-    auto found = std::find_if(kept.begin(), kept.end(), [&](const plan &candidate) {
-        return candidate.dimensions == wanted->dimensions && candidate.points == wanted->points;
-    });
+    auto found = std::find_if(kept.begin(), kept.end(),
+                              [&](const plan &candidate) { return is_same(candidate.shape, wanted->shape); });
     if (found == kept.end())
         return false;
     *wanted = *found;
@@ -64,34 +68,51 @@ static bool make(gpu_device *gpu, plan *plan)
         return false;
     bool ok = check(gpu, cufftSetAutoAllocation(plan->handle, 0), doing) &&
               check(gpu,
-                    cufftMakePlanMany64(plan->handle, plan->dimensions, plan->points.data(), nullptr, 1, 0, nullptr, 1,
-                                        0, CUFFT_Z2Z, 1, &plan->work_bytes),
+                    cufftMakePlanMany64(plan->handle, plan->shape.dimensions, plan->shape.points, nullptr, 1, 0,
+                                        nullptr, 1, 0, plan->shape.is_single ? CUFFT_C2C : CUFFT_Z2Z, plan->shape.count,
+                                        &plan->work_bytes),
                     doing);
     if (!ok)
         cufftDestroy(plan->handle);
     return ok;
 }
 
-fft *fft_open(gpu_device *gpu, const grid *grid)
+static fft *open_one(gpu_device *gpu, fft_shape shape)
 {
-    device *device = &gpu->device;
-    fft *opened = static_cast<fft *>(arena_alloc(device->arena, sizeof *opened));
-    *opened = {gpu, {grid->dimensions, {grid->points[0], grid->points[1], grid->points[2]}}};
+    fft *opened = static_cast<fft *>(arena_alloc(gpu->device.arena, sizeof *opened));
+    *opened = {gpu, {shape}};
     if (!take_kept(&opened->plan) && !make(gpu, &opened->plan))
         return nullptr;
-    arena_defer(device->arena, keep, opened);
-
-    const char *doing = "setting up a transform";
-    void *work = device->ops->allocate(device, opened->plan.work_bytes);
-    bool ok = work && check(gpu, cufftSetWorkArea(opened->plan.handle, work), doing) &&
-              check(gpu, cufftSetStream(opened->plan.handle, gpu->stream), doing);
-    return ok ? opened : nullptr;
+    arena_defer(gpu->device.arena, keep, opened);
+    return opened;
 }
 
-bool fft_run(fft *fft, complex128 *from, complex128 *to, int direction)
+bool fft_open(gpu_device *gpu, const fft_shape *shapes, int count, fft **opened)
 {
+    size_t work_bytes = 0;
+    for (int i = 0; i < count; i++) {
+        auto same = std::find_if(shapes, shapes + i, [&](const fft_shape &shape) { return is_same(shape, shapes[i]); });
+        opened[i] = same < shapes + i ? opened[same - shapes] : open_one(gpu, shapes[i]);
+        if (!opened[i])
+            return false;
+        work_bytes = GREATER(work_bytes, opened[i]->plan.work_bytes);
+    }
+    const char *doing = "setting up a transform";
+    void *work = gpu->device.ops->allocate(&gpu->device, work_bytes);
+    bool ok = work != nullptr;
+    for (int i = 0; ok && i < count; i++)
+        ok = check(gpu, cufftSetWorkArea(opened[i]->plan.handle, work), doing) &&
+             check(gpu, cufftSetStream(opened[i]->plan.handle, gpu->stream), doing);
+    return ok;
+}
+
+bool fft_run(fft *fft, void *array, int sign)
+{
+    static_assert(CUFFT_FORWARD == -1 && CUFFT_INVERSE == 1);
+    auto singles = static_cast<cufftComplex *>(array);
+    auto doubles = static_cast<cufftDoubleComplex *>(array);
     return check(fft->gpu,
-                 cufftExecZ2Z(fft->plan.handle, reinterpret_cast<cufftDoubleComplex *>(from),
-                              reinterpret_cast<cufftDoubleComplex *>(to), direction),
+                 fft->plan.shape.is_single ? cufftExecC2C(fft->plan.handle, singles, singles, sign)
+                                           : cufftExecZ2Z(fft->plan.handle, doubles, doubles, sign),
                  "transforming");
 }

@@ -1,14 +1,20 @@
-/* Complex transforms of a whole grid, by cuFFT. */
+/* Complex transforms by cuFFT, in place. */
 #pragma once
 
 #include "gpu/gpu.cuh"
 
-#include <cufft.h>
-
 struct fft;
 
-/* A plan for the job alone, on its stream, until its arena is released. */
-fft *fft_open(gpu_device *gpu, const grid *grid);
+/* So many arrays of this shape, one after another. */
+struct fft_shape {
+    int dimensions;
+    long long points[3];
+    long long count;
+    bool is_single;
+};
 
-/* `direction` is CUFFT_FORWARD or CUFFT_INVERSE. Neither scales. */
-bool fft_run(fft *fft, complex128 *from, complex128 *to, int direction);
+/* A plan for each shape, for the job alone and on its stream, until its arena is released. They share a work area. */
+bool fft_open(gpu_device *gpu, const fft_shape *shapes, int count, fft **opened);
+
+/* `sign` is that of the exponent. Neither direction scales. */
+bool fft_run(fft *fft, void *array, int sign);

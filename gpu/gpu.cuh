@@ -8,7 +8,7 @@ extern "C" {
 #include "sim/device.h"
 }
 
-enum { WARP = 32, LOOP_THREADS = 256, TALLY_BLOCKS = 1024 };
+enum { WARP = 32, LOOP_THREADS = 256, TALLY_BLOCKS = 1024, TALLY_RUN = 4 * LOOP_THREADS };
 
 struct gpu_device {
     struct device device;
@@ -17,6 +17,7 @@ struct gpu_device {
     char *pinned;       /* all transfers go through this */
     tally *tally_parts; /* [TALLY_BLOCKS] */
     int shared_memory;  /* the most that a block can have, in bytes */
+    int capability;     /* such as 90 */
 };
 
 inline gpu_device *gpu_of(struct device *device)
@@ -40,12 +41,13 @@ __global__ void __launch_bounds__(LOOP_THREADS) for_each_kernel(int64_t size, co
         body(index);
 }
 
-/* Calls body(index) on the device for each index below `size`. */
+/* Calls body(index) on the device for each index below `size`, in each of so many rows. blockIdx.y is the row. */
 template <class Body>
-bool gpu_for_each(gpu_device *gpu, int64_t size, Body body)
+bool gpu_for_each(gpu_device *gpu, int64_t size, Body body, int64_t rows = 1)
 {
+    dim3 blocks(unsigned(DIVIDE_UP(size, LOOP_THREADS)), unsigned(rows));
     if (size > 0)
-        for_each_kernel<<<unsigned(DIVIDE_UP(size, LOOP_THREADS)), LOOP_THREADS, 0, gpu->stream>>>(size, body);
+        for_each_kernel<<<blocks, LOOP_THREADS, 0, gpu->stream>>>(size, body);
     return gpu_launched(gpu);
 }
 
@@ -72,17 +74,20 @@ __global__ void __launch_bounds__(LOOP_THREADS)
         double total = of_warp[0].total[threadIdx.x];
         for (int warp = 1; warp < LOOP_THREADS / WARP; warp++)
             total = tally_combine(int(threadIdx.x), total, of_warp[warp].total[threadIdx.x]);
-        parts[blockIdx.x].total[threadIdx.x] = total;
+        parts[blockIdx.y * gridDim.x + blockIdx.x].total[threadIdx.x] = total;
     }
 }
 
-bool gpu_merge_tallies(gpu_device *gpu, int count, tally *total);
+/* Adds up `count` tallies for each row. */
+bool gpu_merge_tallies(gpu_device *gpu, const tally *parts, int64_t count, tally *totals, int64_t rows);
 
-/* Calls body(index, tally) for each index below `size`, in an order that depends on the size alone. */
+/* Calls body(index, tally) for each index below `size`, in an order that depends on the sizes alone. Each row has a
+ * total of its own. */
 template <class Body>
-bool gpu_tally(gpu_device *gpu, int64_t size, tally *total, Body body)
+bool gpu_tally(gpu_device *gpu, int64_t size, tally *totals, Body body, int64_t rows = 1)
 {
-    int blocks = int(LESSER(DIVIDE_UP(GREATER(size, 1), 4 * LOOP_THREADS), TALLY_BLOCKS));
-    tally_kernel<<<blocks, LOOP_THREADS, 0, gpu->stream>>>(size, body, blocks > 1 ? gpu->tally_parts : total);
-    return gpu_launched(gpu) && (blocks == 1 || gpu_merge_tallies(gpu, blocks, total));
+    int64_t blocks = LESSER(DIVIDE_UP(GREATER(size, 1), TALLY_RUN), GREATER(TALLY_BLOCKS / rows, 1));
+    tally_kernel<<<dim3(unsigned(blocks), unsigned(rows)), LOOP_THREADS, 0, gpu->stream>>>(
+        size, body, blocks > 1 ? gpu->tally_parts : totals);
+    return gpu_launched(gpu) && (blocks == 1 || gpu_merge_tallies(gpu, gpu->tally_parts, blocks, totals, rows));
 }

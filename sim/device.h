@@ -29,10 +29,10 @@ struct device_ops {
     bool (*download)(struct device *device, void *to, const void *from, size_t bytes);
     bool (*wait)(struct device *device);
 
-    /* Fills `values` from `first` up to `end` with an expression. `fault` becomes the first index where it is not
-     * finite, or `end`. */
-    bool (*evaluate)(struct device *device, const struct grid *grid, const struct expression *expression,
-                     bool is_complex, double *values, int64_t first, int64_t end, int64_t *fault);
+    /* Stores the values from `first` up to `end`. `fault` becomes the first index of one that is not finite, or `end`.
+     */
+    bool (*evaluate)(struct device *device, const struct evaluation *evaluation, int64_t first, int64_t end,
+                     int64_t *fault);
 
     /* Copies every `stride`-th point of each axis. */
     bool (*thin)(struct device *device, const struct grid *grid, int64_t stride, const double *from, double *to);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __CUDACC__
@@ -70,6 +71,74 @@ POINTWISE struct complex128 complex_phase(double angle)
     struct complex128 z;
     sincos(angle, &z.im, &z.re);
     return z;
+}
+
+/* Arrays in either precision. What is read is worked on in double. */
+struct __attribute__((aligned(8))) complex64 {
+    float re, im;
+};
+
+POINTWISE double real_load(const void *array, int64_t index, bool is_single)
+{
+    return is_single ? ((const float *)array)[index] : ((const double *)array)[index];
+}
+
+POINTWISE void real_store(void *array, int64_t index, bool is_single, double value)
+{
+    if (is_single)
+        ((float *)array)[index] = (float)value;
+    else
+        ((double *)array)[index] = value;
+}
+
+POINTWISE struct complex128 complex_load(const void *array, int64_t index, bool is_single)
+{
+    if (!is_single)
+        return ((const struct complex128 *)array)[index];
+    struct complex64 z = ((const struct complex64 *)array)[index];
+    return complex_of(z.re, z.im);
+}
+
+POINTWISE void complex_store(void *array, int64_t index, bool is_single, struct complex128 value)
+{
+    struct complex64 z = {(float)value.re, (float)value.im};
+    if (is_single)
+        ((struct complex64 *)array)[index] = z;
+    else
+        ((struct complex128 *)array)[index] = value;
+}
+
+/* An array of any of those four kinds. */
+struct store {
+    void *memory;
+    bool is_complex, is_single;
+};
+
+POINTWISE size_t store_value_bytes(struct store store)
+{
+    return (store.is_single ? sizeof(float) : sizeof(double)) * (store.is_complex ? 2 : 1);
+}
+
+POINTWISE struct complex128 store_get(struct store store, int64_t index)
+{
+    return store.is_complex ? complex_load(store.memory, index, store.is_single)
+                            : complex_of(real_load(store.memory, index, store.is_single), 0);
+}
+
+POINTWISE void store_set(struct store store, int64_t index, struct complex128 value)
+{
+    if (store.is_complex)
+        complex_store(store.memory, index, store.is_single, value);
+    else
+        real_store(store.memory, index, store.is_single, value.re);
+}
+
+/* False if what was stored is not finite. */
+POINTWISE bool store_set_finite(struct store store, int64_t index, struct complex128 value)
+{
+    store_set(store, index, value);
+    value = store_get(store, index);
+    return isfinite(value.re) && isfinite(value.im);
 }
 
 /* A tally is a short array of totals over a grid: first its sums, then its maxima. Each back end gathers one in a

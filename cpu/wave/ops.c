@@ -1,201 +1,141 @@
-/* Split-operator steps with FFTW. */
-#include "sim/wave/ops.h"
-
+/* A wave's tasks as OpenMP loops. Its steps are the plain ones. */
 #include "cpu/cpu.h"
+#include "cpu/wave/transforms.h"
+#include "sim/wave/solver.h"
 
-#include <fftw3.h>
-#include <pthread.h>
+/* Threads take runs of this many points. */
+enum { RUN_POINTS = 2048 };
 
-/* Along the last axis, a loop takes runs of this many points, so that a long 1D grid is shared out too. */
-enum { RUN_POINTS = 4096 };
-
-struct wave_solver {
-    struct wave_system system;
-    int threads;
-    double step;
-    struct complex128 *kick_factors; /* a whole step's; NULL with interaction, which changes them */
-    fftw_plan forward, backward, psi_to_work, work_backward;
+struct cpu_solver {
+    struct wave_solver solver;
+    struct wave_transforms transforms;
+    double *per_hbar;
 };
 
-/* FFTW's planner is not thread-safe. */
-static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void destroy_plan(void *plan)
-{
-    pthread_mutex_lock(&planner_lock);
-    fftw_destroy_plan(plan);
-    pthread_mutex_unlock(&planner_lock);
-}
-
-/* Only FFTW_ESTIMATE picks the same plan, and so gives the same bits, every time. */
-static fftw_plan make_plan(struct device *device, const struct wave_solver *solver, void *from, void *to, int sign)
-{
-    static bool has_threads;
-    const struct grid *grid = &solver->system.grid;
-    int points[3] = {(int)grid->points[0], (int)grid->points[1], (int)grid->points[2]};
-    pthread_mutex_lock(&planner_lock);
-    has_threads = has_threads || fftw_init_threads();
-    fftw_plan_with_nthreads(solver->threads);
-    fftw_plan plan = fftw_plan_dft(grid->dimensions, points, from, to, sign, FFTW_ESTIMATE);
-    pthread_mutex_unlock(&planner_lock);
-    arena_defer(device->arena, destroy_plan, must_have(plan));
-    return plan;
-}
-
-static struct wave_solver *open_solver(struct device *device, const struct wave_system *system)
-{
-    struct wave_solver *solver = arena_alloc(device->arena, sizeof *solver);
-    *solver = (struct wave_solver){.system = *system, .threads = cpu_threads_for(system->grid.size)};
-    if (system->interaction == 0) {
-        solver->kick_factors = device->ops->allocate(device, (size_t)system->grid.size * sizeof *solver->kick_factors);
-        if (!solver->kick_factors)
-            return NULL;
-    }
-    solver->forward = make_plan(device, solver, system->psi, system->psi, FFTW_FORWARD);
-    solver->backward = make_plan(device, solver, system->psi, system->psi, FFTW_BACKWARD);
-    solver->psi_to_work = make_plan(device, solver, system->psi, system->work, FFTW_FORWARD);
-    solver->work_backward = make_plan(device, solver, system->work, system->work, FFTW_BACKWARD);
-    return solver;
-}
-
-static bool set_step(struct wave_solver *solver, double step)
-{
-    const struct wave_system *system = &solver->system;
-    if (step == solver->step)
-        return true;
-    solver->step = step;
-    for (int axis = 0; axis < 3; axis++)
-        for (int64_t j = 0; j < system->grid.points[axis]; j++)
-            system->drift_factors[axis][j] = wave_drift_factor(system, axis, j, step);
-    int64_t factors = solver->kick_factors ? system->grid.size : 0;
-#pragma omp parallel for num_threads(solver->threads)
-    for (int64_t index = 0; index < factors; index++)
-        solver->kick_factors[index] = wave_kick_factor(system, system->potential[index], 0, step);
-    return true;
-}
-
-static void kick(const struct wave_solver *solver, double duration)
-{
-    const struct wave_system *system = &solver->system;
-#pragma omp parallel for num_threads(solver->threads)
-    for (int64_t index = 0; index < system->grid.size; index++)
-        system->psi[index] = wave_kicked(system, system->psi[index], system->potential[index], duration);
-}
-
-static void kick_from_table(const struct wave_solver *solver)
-{
-    struct complex128 *psi = solver->system.psi;
-#pragma omp parallel for num_threads(solver->threads)
-    for (int64_t index = 0; index < solver->system.grid.size; index++)
-        psi[index] = complex_multiply(psi[index], solver->kick_factors[index]);
-}
-
-static bool half_kick(struct wave_solver *solver)
-{
-    kick(solver, solver->step / 2);
-    return true;
-}
-
-static void drift_run(const struct wave_system *system, int64_t row, int64_t first)
-{
-    int last_axis = system->grid.dimensions - 1;
-    int64_t length = system->grid.points[last_axis];
-    int64_t j[3];
-    unravel(system->grid.points, row * length, j);
-    struct complex128 row_factor = complex_of(1, 0);
-    for (int axis = 0; axis < last_axis; axis++)
-        row_factor = complex_multiply(row_factor, system->drift_factors[axis][j[axis]]);
-
-    struct complex128 *psi = system->psi + row * length;
-    for (int64_t i = first; i < LESSER(first + RUN_POINTS, length); i++)
-        psi[i] = complex_multiply(psi[i], complex_multiply(row_factor, system->drift_factors[last_axis][i]));
-}
-
-static bool drift(struct wave_solver *solver)
-{
-    const struct grid *grid = &solver->system.grid;
-    int64_t length = grid->points[grid->dimensions - 1];
-    fftw_execute(solver->forward);
-#pragma omp parallel for collapse(2) num_threads(solver->threads)
-    for (int64_t row = 0; row < grid->size / length; row++)
-        for (int64_t first = 0; first < length; first += RUN_POINTS)
-            drift_run(&solver->system, row, first);
-    fftw_execute(solver->backward);
-    return true;
-}
-
-static bool leapfrog(struct wave_solver *solver, int64_t count)
-{
-    for (int64_t step = 0; step < count; step++) {
-        drift(solver);
-        if (solver->kick_factors)
-            kick_from_table(solver);
-        else
-            kick(solver, solver->step);
-    }
-    return true;
-}
-
-static bool scale(struct wave_solver *solver, double factor)
-{
-    for (int64_t index = 0; index < solver->system.grid.size; index++)
-        solver->system.psi[index] = complex_scale(solver->system.psi[index], factor);
-    return true;
-}
-
-static bool transform(struct wave_solver *solver)
-{
-    fftw_execute(solver->psi_to_work);
-    return true;
-}
-
-static bool differentiate(struct wave_solver *solver, int axis)
-{
-#pragma omp parallel for num_threads(solver->threads)
-    for (int64_t index = 0; index < solver->system.grid.size; index++)
-        wave_differentiate_at(&solver->system, axis, index);
-    fftw_execute(solver->work_backward);
-    return true;
-}
-
-struct question {
+/* One member's part of a task. */
+struct loop {
     const struct wave_system *system;
-    struct wave_query query;
+    const struct wave_task *task;
+    int64_t member;
 };
 
-static void tally_run(const void *context, int64_t first, int64_t end, struct tally *tally)
+static int64_t size_of(const struct wave_task *task)
 {
-    const struct question *question = context;
-    struct tally local = *tally;
-    for (int64_t index = first; index < end; index++)
-        wave_tally_at(question->system, &question->query, index, &local);
-    *tally = local;
+    return task->box[0] * task->box[1] * task->box[2];
 }
 
-static bool tally(struct wave_solver *solver, struct wave_query query, struct tally *totals)
+static struct wave_place place_at(const struct loop *loop, int64_t index)
 {
-    cpu_tally(tally_run, &(struct question){&solver->system, query}, solver->system.grid.size, totals);
+    struct wave_place place = {loop->member, loop->member * size_of(loop->task) + index};
+    unravel(loop->task->box, index, place.j);
+    return place;
+}
+
+static inline void step_place(struct wave_place *place, const int64_t box[3])
+{
+    place->index++;
+    if (++place->j[2] < box[2])
+        return;
+    place->j[2] = 0;
+    if (++place->j[1] < box[1])
+        return;
+    place->j[1] = 0;
+    place->j[0]++;
+}
+
+/* The copies tell the compiler that a store to an array changes none of them. */
+#define DEFINE_LOOP(function, ...)                                                                        \
+    __attribute__((flatten)) static void function##_loop(const void *context, int64_t first, int64_t end, \
+                                                         struct tally *total)                             \
+    {                                                                                                     \
+        const struct loop *loop = context;                                                                \
+        const struct wave_system system = *loop->system;                                                  \
+        const struct wave_task task = *loop->task;                                                        \
+        struct tally tally = *total;                                                                      \
+        struct wave_place place = place_at(loop, first);                                                  \
+        for (int64_t index = first; index < end; index++, step_place(&place, task.box))                   \
+            function(&system, &task, __VA_ARGS__);                                                        \
+        *total = tally;                                                                                   \
+    }
+#define DEFINE_ACTION(name, function) DEFINE_LOOP(function, &place)
+#define DEFINE_SUM(name, function) DEFINE_LOOP(function, &place, &tally)
+#define LIST_LOOP(name, function) [name] = function##_loop,
+
+WAVE_ACTIONS(DEFINE_ACTION)
+WAVE_SUMS(DEFINE_SUM)
+static cpu_tally_run *const action_loops[] = {WAVE_ACTIONS(LIST_LOOP)};
+static cpu_tally_run *const sum_loops[] = {WAVE_SUMS(LIST_LOOP)};
+
+static struct wave_solver *open_solver(const struct wave_solver *outline)
+{
+    struct cpu_solver *own = arena_alloc(outline->device->arena, sizeof *own);
+    own->solver = *outline;
+    own->per_hbar = arena_alloc(outline->device->arena, (size_t)outline->system.members * sizeof *own->per_hbar);
+    return &own->solver;
+}
+
+static bool apply(struct wave_solver *solver, enum wave_action action, const struct wave_task *task)
+{
+    int64_t size = size_of(task);
+#pragma omp parallel for collapse(2) num_threads(cpu_threads_for(task->members *size))
+    for (int64_t member = 0; member < task->members; member++)
+        for (int64_t first = 0; first < size; first += RUN_POINTS)
+            action_loops[action](&(struct loop){&solver->system, task, member}, first, LESSER(first + RUN_POINTS, size),
+                                 &(struct tally){0});
     return true;
 }
 
-static bool picture(struct wave_solver *solver, enum wave_field field, int64_t stride, double *values)
+/* Threads share out either the members or each one's points. */
+static bool sum(struct wave_solver *solver, enum wave_summation sum, const struct wave_task *task, struct tally *totals)
 {
-    int64_t size = grid_thinned_size(&solver->system.grid, stride);
-#pragma omp parallel for num_threads(cpu_threads_for(size))
-    for (int64_t index = 0; index < size; index++)
-        wave_picture_at(&solver->system, field, stride, index, values);
+    int64_t size = size_of(task);
+#pragma omp parallel for num_threads(cpu_threads_for(size) > 1 ? 1 : cpu_threads_for(task->members * size))
+    for (int64_t member = 0; member < task->members; member++)
+        cpu_tally(sum_loops[sum], &(struct loop){&solver->system, task, member}, size, &totals[member]);
+    return true;
+}
+
+static bool transform(struct wave_solver *solver, void *array, int axis, int sign)
+{
+    wave_transform_on_cpu(&((struct cpu_solver *)solver)->transforms, solver, array, axis, sign);
+    return true;
+}
+
+static bool set_clock(struct wave_solver *solver)
+{
+    *solver->system.clock = solver->clock;
+    return true;
+}
+
+/* A value that is not finite spreads through ψ, where the next sample finds it. */
+static bool move(struct wave_solver *solver, int64_t stage)
+{
+    const struct wave_system *system = &solver->system;
+    double *per_hbar = ((struct cpu_solver *)solver)->per_hbar;
+    double time = wave_time(system, stage);
+    for (int64_t i = 0; i < system->members; i++) {
+        struct wave_member *member = &system->member[i];
+        per_hbar[i] = member->per_hbar;
+        if (system->coupling_moves)
+            member->coupling =
+                wave_coupling_of(member, expression_at(&system->interactions[i], (double[3]){0}, time).re);
+    }
+    if (system->potential_moves)
+        cpu_evaluate(
+            &(struct evaluation){system->grid, system->potentials, per_hbar, time, wave_potential_store(system)}, 0,
+            system->members * system->grid.size);
     return true;
 }
 
 const struct wave_ops wave_ops = {
     .open = open_solver,
-    .set_step = set_step,
-    .half_kick = half_kick,
-    .drift = drift,
-    .leapfrog = leapfrog,
-    .scale = scale,
+    .apply = apply,
+    .sum = sum,
     .transform = transform,
-    .differentiate = differentiate,
-    .tally = tally,
-    .picture = picture,
+    .set_clock = set_clock,
+    .move = move,
+    .set_step = wave_plain_set_step,
+    .leapfrog = wave_plain_leapfrog,
+    .drift = wave_plain_drift,
+    .sum_spectrum = wave_plain_sum_spectrum,
 };

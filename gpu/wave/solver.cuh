@@ -1,32 +1,31 @@
-/* A wave's solver on a GPU. ops.cu takes steps plainly, with cuFFT; resident.cu does the same for a small 1D packet in
- * one kernel. */
+/* A wave's solver on a GPU. tasks.cu has its loops, and solver.cu its steps: by the fused passes of fused.cu where the
+ * grid suits them, and otherwise the plain ones, with cuFFT. */
 #pragma once
 
 #include "gpu/fft.cuh"
+#include "gpu/jit.cuh"
 
 extern "C" {
-#include "sim/wave/ops.h"
+#include "sim/wave/solver.h"
 }
 
-/* The resident kernel's tables, on the device. */
-struct resident_tables {
-    complex128 *twiddles;      /* exp(−2πi j/points) */
-    complex128 *drift_factors; /* in the order in which its threads hold the spectrum */
-    complex128 *kick_factors;  /* a whole step's, without interaction */
-};
-
-struct wave_solver {
+struct gpu_solver {
+    wave_solver solver;
     gpu_device *gpu;
-    wave_system system;
-    struct fft *fft;
-    double step;
-    double *device_step; /* a graph's kernels read it from here, so one graph serves every length of step */
+    fft *ffts[WAVE_WHOLE + 1]; /* NULL where the fused kernels do that too */
+    const jit_kernel *move;
+    struct fused *fused; /* or NULL */
     cudaGraphExec_t graph;
-    const struct resident_kernel *resident; /* NULL if there is none for this grid on this card */
-    resident_tables tables;
 };
 
-/* Sets solver->resident if a kernel serves. False is an error. */
-bool resident_open(wave_solver *solver);
-bool resident_set_step(wave_solver *solver);
-bool resident_leapfrog(wave_solver *solver, int64_t count);
+inline gpu_solver *gpu_solver_of(wave_solver *solver)
+{
+    return reinterpret_cast<gpu_solver *>(solver);
+}
+
+bool wave_apply_on_gpu(wave_solver *solver, wave_action action, const wave_task *task);
+bool wave_sum_on_gpu(wave_solver *solver, enum wave_summation sum, const wave_task *task, tally *totals);
+
+/* Source for the structs moving_potential and moving_interaction, and the flags that say whether to use them. It is
+ * the same for all jobs in which nothing moves. */
+std::string wave_moving_source(const wave_solver *solver);

@@ -163,13 +163,17 @@ POINTWISE struct complex128 apply_instruction(const struct instruction *instruct
     return complex_of(apply_real(operation, operands[0].re, last.re), 0);
 }
 
+POINTWISE double distance_from_origin(const double point[3])
+{
+    double squared = 0;
+    for (int axis = 0; axis < 3; axis++)
+        squared += rounded_product(point[axis], point[axis]);
+    return sqrt(squared);
+}
+
 /* The value at a point in space and time. */
 POINTWISE struct complex128 expression_at(const struct expression *expression, const double point[3], double time)
 {
-    double r_squared = 0;
-    for (int axis = 0; axis < 3; axis++)
-        r_squared += rounded_product(point[axis], point[axis]);
-
     struct complex128 stack[EXPRESSION_DEEPEST_STACK];
     stack[0] = complex_of(0, 0);
     int depth = 0;
@@ -181,7 +185,7 @@ POINTWISE struct complex128 expression_at(const struct expression *expression, c
         else if (instruction->operation != OP_VARIABLE)
             stack[depth] = apply_instruction(instruction, &stack[depth]);
         else if (instruction->variable == VARIABLE_R)
-            stack[depth] = complex_of(sqrt(r_squared), 0);
+            stack[depth] = complex_of(distance_from_origin(point), 0);
         else if (instruction->variable == VARIABLE_TIME)
             stack[depth] = complex_of(time, 0);
         else

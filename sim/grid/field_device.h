@@ -3,8 +3,22 @@
 
 #include "sim/grid/field.h"
 
-/* A field's values, in new memory on the device. NULL if one is not finite. */
+struct field_request {
+    const struct field *field;
+    double factor;
+    struct error *error; /* says where the field is not finite, if it is not */
+    bool failed;
+};
+
+/* Stores fields that come from one key, each times its factor, one after another. False if the device fails. */
+bool fields_fill(struct field_request *requests, int64_t count, const struct grid *grid, struct store store,
+                 struct device *device);
+
+/* One real field, in new doubles on the device. NULL if a value is not finite. */
 void *field_on_device(const struct field *field, const struct grid *grid, struct device *device);
 
-/* An estimate of how long that takes. */
+/* An estimate of how long either takes for one field. */
 double field_seconds(const struct field *field, const struct grid *grid, struct machine machine);
+
+/* Copies expressions to a device, with their code. The list itself is left pointing there too. */
+const struct expression *expressions_on_device(struct expression *expressions, int64_t count, struct device *device);

@@ -23,6 +23,14 @@ POINTWISE double grid_coordinate(const struct grid *grid, int axis, int64_t j)
 
 POINTWISE void unravel(const int64_t points[3], int64_t index, int64_t j[3])
 {
+    /* Dividing 64-bit numbers is several times as slow. */
+    if ((index | points[1] | points[2]) >> 32 == 0) {
+        uint32_t short_row = (uint32_t)index / (uint32_t)points[2];
+        j[0] = short_row / (uint32_t)points[1];
+        j[1] = short_row % (uint32_t)points[1];
+        j[2] = (uint32_t)index % (uint32_t)points[2];
+        return;
+    }
     int64_t row = index / points[2];
     j[0] = row / points[1];
     j[1] = row - j[0] * points[1];
@@ -72,16 +80,11 @@ POINTWISE void grid_point(const struct grid *grid, int64_t index, double point[3
         point[axis] = grid_coordinate(grid, axis, j[axis]);
 }
 
-/* Stores an expression's value at one point of a real or complex array. False if it is not finite. */
-POINTWISE bool grid_evaluate(const struct grid *grid, const struct expression *expression, int64_t index,
-                             bool is_complex, double *values)
-{
-    double point[3];
-    grid_point(grid, index, point);
-    struct complex128 value = expression_at(expression, point, 0);
-    if (is_complex)
-        ((struct complex128 *)values)[index] = value;
-    else
-        values[index] = value.re;
-    return isfinite(value.re) && isfinite(value.im);
-}
+/* Expressions over one grid, each times its factor, to be stored one after another. The arrays are on the device. */
+struct evaluation {
+    struct grid grid;
+    const struct expression *expressions;
+    const double *factors;
+    double time;
+    struct store store;
+};

@@ -58,6 +58,9 @@ bool timeline_plan(struct timeline *timeline, struct job *job, const struct grid
 int64_t output_plan_stride(struct job *job, const struct grid *grid, int64_t given, int64_t snapshots,
                            double bytes_per_point);
 
+/* Lays the same stops out again with another step, in `stops`, which must have room for them. */
+void timeline_change_step(struct timeline *timeline, struct stop *stops, double step);
+
 double timeline_work(const struct timeline *timeline);
 
 /* What a type does along a timeline. */
@@ -81,7 +84,7 @@ struct timeline_cursor timeline_start(const struct timeline *timeline, const str
                                       const char *time_unit);
 bool timeline_advance(struct timeline_cursor *cursor, struct run *run, double work);
 bool timeline_keep(struct timeline_cursor *cursor, struct run *run, struct checkpoint *checkpoint);
-void timeline_finish(const struct timeline *timeline, struct run *run);
+void timeline_summarize(const struct timeline *timeline, cJSON *summary);
 
 /* An array that has room for a snapshot of the grid at each of the timeline's times. */
 struct result *timeline_add_snapshots(const struct timeline *timeline, struct run *run, const struct grid *grid,

@@ -209,6 +209,21 @@ bool timeline_plan(struct timeline *timeline, struct job *job, const struct grid
     return true;
 }
 
+void timeline_change_step(struct timeline *timeline, struct stop *stops, double step)
+{
+    stops[0] = timeline->stops[0];
+    timeline->steps = 0;
+    timeline->longest_step = 0;
+    for (int64_t i = 1; i < timeline->stop_count; i++) {
+        stops[i] = timeline->stops[i];
+        double span = stops[i].time - stops[i - 1].time;
+        stops[i].steps = (int64_t)steps_over(span, step);
+        timeline->steps += stops[i].steps;
+        timeline->longest_step = fmax(timeline->longest_step, span / (double)stops[i].steps);
+    }
+    timeline->stops = stops;
+}
+
 double timeline_work(const struct timeline *timeline)
 {
     return (double)timeline->steps * timeline->step_work +

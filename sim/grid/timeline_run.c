@@ -70,10 +70,10 @@ bool timeline_keep(struct timeline_cursor *cursor, struct run *run, struct check
     return !resumes_in_stretch || set_step(cursor, run);
 }
 
-void timeline_finish(const struct timeline *timeline, struct run *run)
+void timeline_summarize(const struct timeline *timeline, cJSON *summary)
 {
-    json_set_number(run->summary, "step", timeline->longest_step);
-    json_set_number(run->summary, "steps", (double)timeline->steps);
+    json_set_number(summary, "step", timeline->longest_step);
+    json_set_number(summary, "steps", (double)timeline->steps);
 }
 
 struct result *timeline_add_snapshots(const struct timeline *timeline, struct run *run, const struct grid *grid,

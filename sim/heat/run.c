@@ -95,7 +95,7 @@ static bool finish(struct run *run)
 {
     const struct heat_state *state = run->state;
     json_set_string(run->summary, "method", "explicit");
-    timeline_finish(&state->plan->timeline, run);
+    timeline_summarize(&state->plan->timeline, run->summary);
     return true;
 }
 

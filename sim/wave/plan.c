@@ -1,46 +1,97 @@
+/* Checking that a wave's keys suit one another. */
+#include "sim/wave/plan.h"
+
 #include "sim/grid/grid.h"
-#include "sim/wave/wave.h"
 
-/* Up to this size, planning looks at every point of the initial state. */
-enum { SMALL_GRID = 16384 };
+/* The shears that make up a turn grow without bound towards half a turn. */
+#define LARGEST_TURN 1.0
 
-/* A Gaussian is written out as the expression that it stands for. */
-static bool expand_gaussian(struct wave_plan *plan, struct arena *arena, struct error *error)
+/* Until the run has tried, an automatic step is taken to be about this part of the whole time. */
+#define GUESSED_STEPS 800
+
+bool wave_interacts(const struct wave_plan *plan)
 {
-    const struct gaussian *gaussian = plan->initial.gaussian;
-    if (!grid_check_axes(&plan->grid, &gaussian->center, "/initial/gaussian/center", error) ||
-        !grid_check_axes(&plan->grid, &gaussian->width, "/initial/gaussian/width", error) ||
-        !grid_check_axes(&plan->grid, &gaussian->momentum, "/initial/gaussian/momentum", error))
-        return false;
-
-    struct buffer *text = buffer_new(arena, BUFFER_NO_CEILING);
-    buffer_add_text(text, "exp(0");
-    for (int axis = 0; axis < plan->grid.dimensions; axis++)
-        buffer_printf(text, " - ((%s - %.17g)/%.17g)^2/4 + i*(%.17g/%.17g)*%s", axis_names[axis],
-                      gaussian->center.value[axis], gaussian->width.value[axis], gaussian->momentum.value[axis],
-                      plan->hbar, axis_names[axis]);
-    buffer_add_text(text, ")");
-    plan->initial.field = (struct field){.pointer = "/initial", .may_be_complex = true};
-    return expression_parse(&plan->initial.field.expression, arena, text->data, &(struct constants){0},
-                            EXPRESSION_OF_POSITION, error);
+    return plan->interaction.variables || plan->interaction.code[0].number.re != 0;
 }
 
-static bool check_initial(struct wave_plan *plan, struct job *job, struct error *error)
+double wave_interaction_at(const struct wave_plan *plan, double time)
 {
-    if ((plan->initial.gaussian && !expand_gaussian(plan, job->arena, error)) ||
-        !field_check(&plan->initial.field, &plan->grid, job, error))
-        return false;
-    if (!json_get(job->spec, "normalize")) {
-        plan->norm = !plan->initial.field.is_from_job;
-        json_set_flag(job->spec, "normalize", !plan->initial.field.is_from_job);
+    return expression_at(&plan->interaction, (double[3]){0}, time).re;
+}
+
+bool wave_has_kicks(const struct wave_plan *plan)
+{
+    double value = 0;
+    return wave_interacts(plan) || plan->absorber || !field_is_uniform(&plan->potential, &value);
+}
+
+double wave_stable_step(const struct wave_plan *plan)
+{
+    double k_squared = 0;
+    for (int axis = 0; axis < plan->grid.dimensions; axis++)
+        k_squared += plan->grid.points[axis] > 1 ? pow(M_PI / plan->grid.spacing[axis], 2) : 0;
+    return 2 * M_PI * plan->mass / (plan->hbar * k_squared);
+}
+
+double wave_bytes_per_point(const struct wave_plan *plan)
+{
+    double reals = 0;
+    for (enum wave_field field = 0; field < WAVE_FIELDS; field++)
+        reals += plan->stores[field] * (field == WAVE_WAVEFUNCTION ? 2 : 1);
+    return reals * (plan->precision == WAVE_SINGLE ? sizeof(float) : sizeof(double));
+}
+
+static bool check_keys_of_mode(const struct job *job, const struct wave_plan *plan, struct error *error)
+{
+    bool descends = plan->mode == WAVE_GROUND_STATE;
+    const struct {
+        bool is_wrong;
+        const char *pointer, *sentence;
+    } rules[] = {
+        {!descends && !plan->initial.given, "/initial", "\"initial\" is missing. Add it: ψ at the start."},
+        {!descends && !json_get(job->spec, "time"), "/time", "\"time\" is missing. Add it, such as {\"end\": 1}."},
+        {!descends && plan->tolerance != 0, "/tolerance", "Only the mode \"ground_state\" has a tolerance."},
+        {!descends && plan->states != 0, "/states", "Only the mode \"ground_state\" finds states."},
+        {descends && json_get(job->spec, "time"), "/time", "A ground state has no time. Leave this out."},
+        {descends && json_get(job->spec, "order"), "/order", "A ground state takes no steps. Leave this out."},
+        {descends && plan->output.common.snapshots.count, "/output/snapshots",
+         "A ground state has no time: each state is stored once. Leave this out."},
+        {descends && plan->output.common.samples.count, "/output/samples",
+         "A ground state has no time: each state is measured once. Leave this out."},
+        {descends && plan->potential.expression.variables & USES_TIME, "/potential",
+         "A ground state has no time, so its potential cannot use t."},
+        {descends && plan->interaction.variables, "/interaction",
+         "A ground state has no time, so its interaction cannot use t."},
+        {plan->states > 1 && wave_interacts(plan), "/states",
+         "With interaction each state has a Hamiltonian of its own, so only the lowest is found. Ask for 1 state, or "
+         "set the interaction to 0."},
+        {plan->states > plan->grid.size, "/states", "The grid has fewer points than this, and so fewer states."},
+        {json_get(job->spec, "order") && plan->order != 2 && plan->order != 4, "/order", "The order must be 2 or 4."},
+        {plan->order == 4 && plan->mode == WAVE_IMAGINARY, "/order",
+         "Order 4 takes part of each step backwards, which is unstable in imaginary time. Use 2."},
+        {plan->absorber && plan->mode != WAVE_EVOLVE, "/absorber", "Only the mode \"evolve\" can have an absorber."},
+        {plan->rotation != 0 && plan->grid.dimensions < 2, "/rotation", "Rotation needs a 2D or 3D grid."},
+        {plan->vortices.count && plan->grid.dimensions < 2, "/vortices", "Vortices need a 2D or 3D grid."},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].is_wrong)
+            return fail_at(error, rules[i].pointer, "%s", rules[i].sentence);
+    return true;
+}
+
+static bool check_absorber(const struct wave_plan *plan, struct error *error)
+{
+    for (int axis = 0; plan->absorber && axis < plan->grid.dimensions; axis++) {
+        double length = plan->grid.max[axis] - plan->grid.min[axis];
+        if (2 * plan->absorber->width >= length)
+            return fail_at(error, "/absorber/width", "Two layers of %g would fill the box, which is %g long in %s.",
+                           plan->absorber->width, length, axis_names[axis]);
+        if (plan->absorber->width < plan->grid.spacing[axis])
+            return fail_at(error, "/absorber/width",
+                           "A layer of %g is thinner than the spacing along %s, %g. Make it a few wavelengths.",
+                           plan->absorber->width, axis_names[axis], plan->grid.spacing[axis]);
     }
-    if (plan->grid.size > SMALL_GRID)
-        return true;
-    for (int64_t index = 0; index < plan->grid.size; index++)
-        if (complex_abs_squared(field_at(&plan->initial.field, &plan->grid, index)) > 0)
-            return true;
-    return fail_at(error, "/initial",
-                   "The initial state is zero at every point of the grid. Check its place and width.");
+    return true;
 }
 
 static bool check_fields(struct wave_plan *plan, struct job *job, struct error *error)
@@ -49,95 +100,76 @@ static bool check_fields(struct wave_plan *plan, struct job *job, struct error *
     for (size_t i = 0; i < plan->output.observables.count; i++)
         if (!field_check(&observables[i], &plan->grid, job, error))
             return false;
-    return field_check(&plan->potential, &plan->grid, job, error) && check_initial(plan, job, error);
+    plan->potential.time = plan->time.start;
+    if (!field_check(&plan->potential, &plan->grid, job, error))
+        return false;
+    if (plan->potential.is_complex && plan->mode != WAVE_EVOLVE)
+        return fail_at(error, "/potential", "Only the mode \"evolve\" can have a complex potential.");
+    if (!isfinite(wave_interaction_at(plan, plan->time.start)))
+        return fail_at(error, "/interaction", "The interaction is not finite at the start, t = %g.", plan->time.start);
+    return true;
 }
 
-/* Beyond this limit a mode turns by π in one step, and the interaction then drives it at resonance. */
-static void check_step(struct job *job, const struct wave_plan *plan)
+static void plan_descent(struct wave_plan *plan, struct job *job)
 {
-    double k_squared = 0;
-    for (int axis = 0; axis < plan->grid.dimensions; axis++)
-        k_squared += pow(wave_wavenumber(&plan->grid, axis, plan->grid.points[axis] / 2), 2);
-    double limit = 2 * M_PI * plan->mass / (plan->hbar * k_squared);
-    if (plan->interaction != 0 && plan->timeline.longest_step > limit)
+    if (plan->states == 0)
+        json_set_number(job->spec, "states", (double)(plan->states = 1));
+    if (plan->tolerance == 0)
+        json_set_number(job->spec, "tolerance", plan->tolerance = plan->precision == WAVE_SINGLE ? 1e-4 : 1e-8);
+    double *states = arena_alloc(job->arena, sizeof *states);
+    *states = (double)plan->states;
+    job_fix_coordinates(job, "/states", states, 1);
+    plan->stride =
+        output_plan_stride(job, &plan->grid, plan->output.common.stride, plan->states, wave_bytes_per_point(plan));
+}
+
+static bool check_step(struct job *job, const struct wave_plan *plan, struct error *error)
+{
+    double step = plan->timeline.longest_step;
+    if (fabs(plan->rotation) * step > LARGEST_TURN)
+        return fail_at(error, "/time/step", "The frame would turn by %.3g radians in a step. Keep the step under %.3g.",
+                       fabs(plan->rotation) * step, LARGEST_TURN / fabs(plan->rotation));
+    if (plan->mode == WAVE_EVOLVE && wave_interacts(plan) && step > wave_stable_step(plan))
         job_warn(job,
                  "With interaction, a step of %.3g can go unstable on this grid. Keep it under %.3g, or use "
                  "fewer points.",
-                 plan->timeline.longest_step, limit);
+                 step, wave_stable_step(plan));
+    return true;
 }
 
-/* Such a packet cannot be told from a slower one, which the grid may resolve well, so no sample would show it. */
-static void check_momentum(struct job *job, const struct wave_plan *plan)
+static bool plan_steps(struct wave_plan *plan, struct job *job, struct error *error)
 {
-    for (int axis = 0; plan->initial.gaussian && axis < plan->grid.dimensions; axis++) {
-        double momentum = plan->initial.gaussian->momentum.value[axis];
-        double limit = M_PI * plan->hbar / plan->grid.spacing[axis];
-        if (fabs(momentum) > limit)
-            job_warn(
-                job,
-                "The packet's momentum along %s is %g, but the grid holds only up to %.3g, so it runs as %.3g. Use "
-                "more points.",
-                axis_names[axis], momentum, limit, remainder(momentum, 2 * limit));
+    if (plan->order == 0)
+        json_set_number(job->spec, "order", (double)(plan->order = 2));
+    struct time_span time = plan->time;
+    if (time.step == 0) {
+        bool can_resonate = plan->mode == WAVE_EVOLVE && wave_interacts(plan);
+        time.step = fmin((time.end - time.start) / GUESSED_STEPS, can_resonate ? wave_stable_step(plan) : HUGE_VAL);
     }
-}
-
-static double seconds_for_fields(const struct wave_plan *plan, struct machine machine)
-{
-    const struct list *observables = &plan->output.observables;
-    double seconds = field_seconds(&plan->initial.field, &plan->grid, machine) +
-                     field_seconds(&plan->potential, &plan->grid, machine);
-    for (size_t i = 0; i < observables->count; i++)
-        seconds += field_seconds((struct field *)observables->items + i, &plan->grid, machine);
-    return seconds;
-}
-
-static void estimate(struct job *job, struct wave_plan *plan, double bytes_per_point)
-{
-    struct timeline *timeline = &plan->timeline;
-    double size = (double)plan->grid.size;
-    double thinned = (double)grid_thinned_size(&plan->grid, timeline->stride);
-    double observables = (double)plan->output.observables.count;
-    double cores = fmin(job->machine.threads, 1 + size / 32768);
-
-    timeline->step_work = job->machine.is_gpu ? 7e-6 + 9e-11 * size : 3e-7 + 3e-8 * size / cores;
-    timeline->sample_work = (2 * plan->grid.dimensions + observables / 4) * timeline->step_work + 1e-4;
-    timeline->snapshot_work = timeline->step_work + thinned * bytes_per_point / 1e9 + 5e-5;
-    plan->picture_bytes = thinned * (plan->stores[WAVE_WAVEFUNCTION] ? 16 : 8);
-
-    double series = 20 + observables;
-    /* In space, in wavenumber and in time; and for psi, where the others are thinned. */
-    double coordinate_bytes = 2 * grid_coordinate_bytes(&plan->grid, timeline->stride) +
-                              8 * (double)timeline->snapshot_times.count +
-                              (timeline->stride > 1 ? grid_coordinate_bytes(&plan->grid, 1) : 0);
-    job->estimate = (struct estimate){
-        .seconds = timeline_work(timeline) + 3e-8 * size + seconds_for_fields(plan, job->machine),
-        /* psi, work, the back end's own array of that size, the potential, and each observable */
-        .memory_bytes = size * (3 * 16 + 8 + 8 * observables) + plan->picture_bytes + 4 * MIB +
-                        16 * (double)(plan->grid.points[0] + plan->grid.points[1] + plan->grid.points[2]),
-        .result_bytes = thinned * (8 + bytes_per_point * (double)timeline->snapshot_times.count) + 16 * size +
-                        coordinate_bytes + 8 * series * (double)timeline->sample_times.count,
-        .checkpoint_bytes = 16 * size,
-        .size_pointer = "/grid/points",
-    };
+    if (!timeline_plan(&plan->timeline, job, &plan->grid, time, plan->output.common, wave_bytes_per_point(plan), error))
+        return false;
+    plan->stride = plan->timeline.stride;
+    return plan->time.step == 0 || check_step(job, plan, error);
 }
 
 bool wave_plan(struct job *job, struct error *error)
 {
     struct wave_plan *plan = job->plan;
+    plan->grid.offset = plan->boundaries == WAVE_WALLS ? 0.5 : 0;
     const enum wave_field *fields = plan->output.fields.items;
     for (size_t i = 0; i < plan->output.fields.count; i++)
         plan->stores[fields[i]] = true;
-    double bytes_per_point = 0;
-    for (enum wave_field field = 0; field < WAVE_FIELDS; field++)
-        bytes_per_point += plan->stores[field] * (field == WAVE_WAVEFUNCTION ? 16 : 8);
 
-    if (!check_fields(plan, job, error))
+    if (!check_keys_of_mode(job, plan, error) || !check_absorber(plan, error) || !wave_plan_initial(plan, job, error))
         return false;
-    timeline_settle_start(&plan->time, job, plan->initial.field.end_of_job);
-    if (!timeline_plan(&plan->timeline, job, &plan->grid, plan->time, plan->output.common, bytes_per_point, error))
+    if (plan->mode != WAVE_GROUND_STATE)
+        timeline_settle_start(&plan->time, job, plan->initial.field.end_of_job);
+    if (!wave_plan_imprints(plan, job, error) || !check_fields(plan, job, error))
         return false;
-    check_step(job, plan);
-    check_momentum(job, plan);
-    estimate(job, plan, bytes_per_point);
+    if (plan->mode == WAVE_GROUND_STATE)
+        plan_descent(plan, job);
+    else if (!plan_steps(plan, job, error))
+        return false;
+    job->estimate = wave_estimate(job, 1);
     return true;
 }

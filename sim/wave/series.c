@@ -1,176 +1,175 @@
-/* A wave's norm, energies and moments at each sample, and the warnings that they give rise to. */
-#include "sim/grid/grid.h"
+/* A wave's norm, energies and moments. */
 #include "sim/wave/wave.h"
 
-/* Of the peak density. More than this on the outermost points means that the grid cuts the wave off. */
-#define EDGE_LIMIT 1e-6
-#define ENERGY_DRIFT_LIMIT 0.01
+/* One measurement's tallies. The observables' follow these. */
+enum { POSITION, SPECTRUM, VORTICES = SPECTRUM + 3, CURRENT, FIRST_OBSERVABLE = CURRENT + 3 };
+_Static_assert((int)FIRST_OBSERVABLE == WAVE_FIXED_SLOTS, "Every tally has a slot.");
 
-/* One sample's tallies. The observables' follow these. */
-enum { POSITION, MOMENTUM, X_TIMES_KY, Y_TIMES_KX, FIRST_OBSERVABLE };
-
-struct energies {
-    double kinetic, potential, interaction;
+static const struct {
+    const char *name, *description;
+    int least_dimensions, most_dimensions;
+} known_series[SERIES_OBSERVABLES] = {
+    {"norm", "∫|ψ|²", 1, 3},
+    {"energy", "Total energy in the rotating frame, over the norm", 1, 3},
+    {"kinetic_energy", "⟨p²⟩/2m", 1, 3},
+    {"potential_energy", "⟨Re V⟩", 1, 3},
+    {"interaction_energy", "g⟨|ψ|²⟩/2", 1, 3},
+    {"chemical_potential", "⟨H⟩", 1, 3},
+    {"mean_x", "Mean position", 1, 3},
+    {"mean_y", "Mean position", 2, 3},
+    {"mean_z", "Mean position", 3, 3},
+    {"std_x", "Standard deviation of the position", 1, 3},
+    {"std_y", "Standard deviation of the position", 2, 3},
+    {"std_z", "Standard deviation of the position", 3, 3},
+    {"mean_px", "Mean momentum", 1, 3},
+    {"mean_py", "Mean momentum", 2, 3},
+    {"mean_pz", "Mean momentum", 3, 3},
+    {"angular_momentum", "⟨x p_y − y p_x⟩", 2, 3},
+    {"vortex_count", "How many vortices there are, of any charge", 2, 2},
 };
 
-static bool tally(const struct wave_state *state, size_t place, struct wave_query query)
+static bool take_tallies(struct wave_state *state, const void *psi)
 {
-    return state->ops->tally(state->solver, query, &state->device_tallies[place]);
+    struct wave_solver *solver = state->solver;
+    const struct wave_system *system = &solver->system;
+    struct wave_task task = {.from = psi, .given = wave_slot(state, POSITION)};
+    bool ok = wave_sum(solver, WAVE_SUM_POSITION, task, wave_slot(state, POSITION)) &&
+              (system->grid.dimensions != 2 || wave_sum(solver, WAVE_SUM_VORTICES, task, wave_slot(state, VORTICES)));
+    for (int axis = 0; ok && axis < system->grid.dimensions; axis++)
+        ok = solver->ops->sum_spectrum(solver, psi, axis, wave_slot(state, SPECTRUM + axis)) &&
+             (!system->has_walls || wave_sum_current_along(solver, psi, axis, wave_slot(state, CURRENT + axis)));
+    for (int64_t slot = FIRST_OBSERVABLE; ok && slot < state->slots; slot++) {
+        task.other = state->weights[slot - FIRST_OBSERVABLE];
+        ok = wave_sum(solver, WAVE_SUM_WEIGHTED, task, wave_slot(state, slot));
+    }
+    bool uses_last_slots = system->has_walls || state->slots > FIRST_OBSERVABLE;
+    int64_t others = system->grid.dimensions == 1 ? SPECTRUM + 1 : VORTICES + 1;
+    return ok && wave_download_slots(state, uses_last_slots ? state->slots : others);
 }
 
-static bool download_tallies(struct run *run, size_t count)
+/* Once an absorber has left nothing at all, every mean is 0. */
+static double mean(const double *tally, int entry)
 {
-    struct wave_state *state = run->state;
-    return run->device->ops->download(run->device, state->tallies, state->device_tallies, count * sizeof(struct tally));
+    return tally[WAVE_TOTAL] == 0 ? 0 : tally[entry] / tally[WAVE_TOTAL];
 }
 
-static bool normalize(struct run *run, struct wave_state *state)
+static double deviation(const double *tally, int first_moment, int second_moment, double extra)
 {
-    if (!tally(state, POSITION, (struct wave_query){WAVE_SUM_POSITION}) || !download_tallies(run, 1))
+    double variance = mean(tally, second_moment) - pow(mean(tally, first_moment) + extra, 2);
+    return variance < 0 ? 0 : sqrt(variance);
+}
+
+static void read_moments(struct wave_state *state, int64_t m)
+{
+    const struct wave_system *system = &state->solver->system;
+    const struct wave_member *member = &state->member[m];
+    struct wave_track *track = &state->tracks[m];
+    const double *position = wave_tally(state, POSITION, m);
+    double *series = track->series;
+    series[SERIES_ANGULAR_MOMENTUM] = 0;
+    for (int axis = 0; axis < system->grid.dimensions; axis++) {
+        const double *spectrum = wave_tally(state, SPECTRUM + axis, m);
+        const double *flow = system->has_walls ? wave_tally(state, CURRENT + axis, m) : spectrum;
+        double k = wave_lowest_wavenumber(system, axis);
+        series[SERIES_MEAN + axis] =
+            (system->grid.min[axis] + system->grid.max[axis]) / 2 + mean(position, WAVE_FIRST_MOMENT + axis);
+        series[SERIES_DEVIATION + axis] = deviation(position, WAVE_FIRST_MOMENT + axis, WAVE_SECOND_MOMENT + axis, 0);
+        series[SERIES_MOMENTUM + axis] = member->hbar * k * mean(flow, WAVE_FIRST_MOMENT);
+        series[SERIES_ANGULAR_MOMENTUM] += member->hbar * k * mean(flow, WAVE_TWIST);
+        track->health.kinetic_rate += member->dispersion * k * k * mean(spectrum, WAVE_SECOND_MOMENT);
+        track->health.at_largest_wavenumber =
+            fmax(track->health.at_largest_wavenumber, spectrum[WAVE_EDGE] / spectrum[WAVE_PEAK]);
+    }
+}
+
+static void read_energies(struct wave_state *state, int64_t m, double time)
+{
+    const struct wave_member *member = &state->member[m];
+    struct wave_track *track = &state->tracks[m];
+    const double *position = wave_tally(state, POSITION, m);
+    double coupling = wave_coupling_of(member, wave_interaction_at(track->plan, time));
+    double mean_field = coupling == 0 ? 0 : coupling * mean(position, WAVE_SQUARE);
+    double *series = track->series;
+    series[SERIES_KINETIC] = member->hbar * track->health.kinetic_rate;
+    series[SERIES_POTENTIAL] = member->hbar * mean(position, WAVE_POTENTIAL);
+    series[SERIES_INTERACTION] = member->hbar * mean_field / 2;
+    series[SERIES_ENERGY] = series[SERIES_KINETIC] + series[SERIES_POTENTIAL] + series[SERIES_INTERACTION] -
+                            member->rotation * series[SERIES_ANGULAR_MOMENTUM];
+    series[SERIES_CHEMICAL_POTENTIAL] = series[SERIES_ENERGY] + series[SERIES_INTERACTION];
+    track->health.kick_spread =
+        deviation(position, WAVE_POTENTIAL, WAVE_KICK_SQUARE, mean_field - member->potential_floor);
+    track->health.peak_mean_field = fabs(coupling) * position[WAVE_PEAK];
+}
+
+static void read_member(struct wave_state *state, int64_t m, double time)
+{
+    const struct wave_system *system = &state->solver->system;
+    struct wave_track *track = &state->tracks[m];
+    const double *position = wave_tally(state, POSITION, m);
+    double unit = state->member[m].amplitude * system->grid.cell_volume * state->member[m].amplitude;
+    track->health = (struct wave_health){position[WAVE_PEAK], position[WAVE_EDGE],
+                                         position[WAVE_TOTAL] / (double)system->grid.size};
+    track->series[SERIES_NORM] = unit * position[WAVE_TOTAL];
+    track->series[SERIES_VORTEX_COUNT] = system->grid.dimensions == 2 ? wave_tally(state, VORTICES, m)[WAVE_TOTAL] : 0;
+    read_moments(state, m);
+    read_energies(state, m, time);
+
+    double noise = system->is_single ? 1e-5 : 1e-12;
+    for (int64_t i = 0; i < state->series_count - SERIES_OBSERVABLES; i++) {
+        const double *tally = wave_tally(state, FIRST_OBSERVABLE + i, m);
+        track->series[SERIES_OBSERVABLES + i] = unit * tally[WAVE_WEIGHTED];
+        track->sizes[i] =
+            unit * (tally[WAVE_WEIGHTED_SIZE] + noise * tally[WAVE_GREATEST_WEIGHT] * position[WAVE_TOTAL]);
+    }
+}
+
+bool wave_measure(struct wave_state *state, const void *psi, double time)
+{
+    if (!wave_move_to(state->solver, time) || !take_tallies(state, psi))
         return false;
-    const double *total = state->tallies[POSITION].total;
-    double norm = total[WAVE_TOTAL] * state->system.grid.cell_volume;
-    if (!isnormal(norm))
-        return fail_at(run->error, "/initial",
-                       "The initial state has a norm of %g on this grid. Check its place, width and size.", norm);
-
-    /* A state that is meant to be periodic, such as a plane wave, is right to reach the edges. */
-    double mean = total[WAVE_TOTAL] / (double)state->system.grid.size;
-    state->watch.fills_box = total[WAVE_EDGE] > total[WAVE_PEAK] / 10 || mean > total[WAVE_PEAK] / 4;
-    return state->plan->norm == 0 || state->ops->scale(state->solver, sqrt(state->plan->norm / norm));
-}
-
-bool wave_series_start(struct run *run)
-{
-    struct wave_state *state = run->state;
-    const struct list *observables = &state->plan->output.observables;
-    state->weights = arena_alloc(run->arena, observables->count * sizeof *state->weights);
-    for (size_t i = 0; i < observables->count; i++) {
-        state->weights[i] = field_on_device((struct field *)observables->items + i, &state->system.grid, run->device);
-        if (!state->weights[i])
-            return false;
-    }
-    size_t bytes = (FIRST_OBSERVABLE + observables->count) * sizeof(struct tally);
-    state->tallies = arena_alloc(run->arena, bytes);
-    state->device_tallies = run->device->ops->allocate(run->device, bytes);
-    return state->device_tallies && normalize(run, state);
-}
-
-static bool tally_all(struct run *run, const struct wave_state *state)
-{
-    const struct wave_ops *ops = state->ops;
-    size_t observables = state->plan->output.observables.count;
-    bool ok = tally(state, POSITION, (struct wave_query){WAVE_SUM_POSITION}) && ops->transform(state->solver) &&
-              tally(state, MOMENTUM, (struct wave_query){WAVE_SUM_MOMENTUM});
-    if (ok && state->system.grid.dimensions > 1)
-        ok = ops->differentiate(state->solver, 1) && tally(state, X_TIMES_KY, (struct wave_query){WAVE_SUM_LEVER, 0}) &&
-             ops->transform(state->solver) && ops->differentiate(state->solver, 0) &&
-             tally(state, Y_TIMES_KX, (struct wave_query){WAVE_SUM_LEVER, 1});
-    for (size_t i = 0; ok && i < observables; i++)
-        ok = tally(state, FIRST_OBSERVABLE + i, (struct wave_query){WAVE_SUM_WEIGHTED, .weight = state->weights[i]});
-    return ok && download_tallies(run, FIRST_OBSERVABLE + observables);
-}
-
-static double mean(const struct wave_state *state, int place, int entry)
-{
-    return state->tallies[place].total[entry] / state->tallies[place].total[WAVE_TOTAL];
-}
-
-static void record(struct run *run, const char *prefix, const char *name, const char *description, double value)
-{
-    const struct wave_state *state = run->state;
-    timeline_record(&state->plan->timeline, run, (struct series){prefix, name, "", description}, value);
-}
-
-static struct energies record_energies(struct run *run, const struct wave_state *state)
-{
-    const struct wave_system *system = &state->system;
-    double k_squared = 0;
-    for (int axis = 0; axis < 3; axis++)
-        k_squared += mean(state, MOMENTUM, WAVE_SECOND_MOMENT + axis);
-    struct energies e = {
-        .kinetic = system->hbar * system->hbar / (2 * system->mass) * k_squared,
-        .potential = mean(state, POSITION, WAVE_POTENTIAL),
-        .interaction = system->interaction == 0 ? 0 : system->interaction / 2 * mean(state, POSITION, WAVE_SQUARE),
-    };
-    record(run, "", "energy", "Total energy, over the norm", e.kinetic + e.potential + e.interaction);
-    record(run, "", "kinetic_energy", "⟨p²⟩/2m", e.kinetic);
-    record(run, "", "potential_energy", "⟨V⟩", e.potential);
-    record(run, "", "interaction_energy", "g⟨|ψ|²⟩/2", e.interaction);
-    record(run, "", "chemical_potential", "⟨H⟩", e.kinetic + e.potential + 2 * e.interaction);
-    return e;
-}
-
-static void record_moments(struct run *run, const struct wave_state *state)
-{
-    const struct grid *grid = &state->system.grid;
-    double hbar = state->system.hbar;
-    for (int axis = 0; axis < grid->dimensions; axis++) {
-        double offset = mean(state, POSITION, WAVE_FIRST_MOMENT + axis);
-        double variance = mean(state, POSITION, WAVE_SECOND_MOMENT + axis) - offset * offset;
-        record(run, "mean_", axis_names[axis], "Mean position", (grid->min[axis] + grid->max[axis]) / 2 + offset);
-        record(run, "std_", axis_names[axis], "Standard deviation of the position", variance < 0 ? 0 : sqrt(variance));
-        record(run, "mean_p", axis_names[axis], "Mean momentum",
-               hbar * mean(state, MOMENTUM, WAVE_FIRST_MOMENT + axis));
-    }
-    if (grid->dimensions > 1) {
-        double twist = state->tallies[X_TIMES_KY].total[WAVE_TOTAL] - state->tallies[Y_TIMES_KX].total[WAVE_TOTAL];
-        record(run, "", "angular_momentum", "⟨x p_y − y p_x⟩",
-               hbar * twist / state->tallies[POSITION].total[WAVE_TOTAL]);
-    }
-}
-
-static bool first_time(bool happens, bool *happened)
-{
-    bool first = happens && !*happened;
-    *happened |= happens;
-    return first;
-}
-
-static void watch(struct job *job, struct wave_state *state, struct energies e, double time)
-{
-    struct wave_watch *seen = &state->watch;
-    double edge = state->tallies[POSITION].total[WAVE_EDGE] / state->tallies[POSITION].total[WAVE_PEAK];
-    if (first_time(edge > EDGE_LIMIT && !seen->fills_box, &seen->warned_edge))
-        job_warn(job,
-                 "At t = %g the density at the grid's edge is %.1e of its peak. The box is periodic, so what "
-                 "leaves comes back in on the other side. Use a larger box.",
-                 time, edge);
-
-    edge = state->tallies[MOMENTUM].total[WAVE_EDGE] / state->tallies[MOMENTUM].total[WAVE_PEAK];
-    if (first_time(edge > EDGE_LIMIT, &seen->warned_wavenumber))
-        job_warn(job,
-                 "At t = %g the momentum density at the grid's largest wavenumber is %.1e of its peak, so the "
-                 "grid does not resolve the wave. Use more points.",
-                 time, edge);
-
-    double energy = e.kinetic + e.potential + e.interaction;
-    if (!seen->first_energy.given)
-        seen->first_energy = (struct optional_number){true, energy};
-    /* A uniform state has no energy to compare with, so the least kinetic energy of the box is added. */
-    double least =
-        pow(state->system.hbar * wave_lowest_wavenumber(&state->system.grid, 0), 2) / (2 * state->system.mass);
-    double scale = least + e.kinetic + fabs(e.potential) + fabs(e.interaction);
-    if (first_time(fabs(energy - seen->first_energy.value) > ENERGY_DRIFT_LIMIT * scale, &seen->warned_energy))
-        job_warn(job,
-                 "The energy should be conserved, but by t = %g it has gone from %.6g to %.6g. Use a shorter step.",
-                 time, seen->first_energy.value, energy);
-}
-
-bool wave_sample(struct run *run, double time)
-{
-    struct wave_state *state = run->state;
-    if (!tally_all(run, state))
-        return false;
-
-    double volume = state->system.grid.cell_volume;
-    const struct list *observables = &state->plan->output.observables;
-    record(run, "", "norm", "∫|ψ|²", volume * state->tallies[POSITION].total[WAVE_TOTAL]);
-    for (size_t i = 0; i < observables->count; i++)
-        record(run, "observable_", observables->names[i], "∫ f |ψ|²",
-               volume * state->tallies[FIRST_OBSERVABLE + i].total[WAVE_TOTAL]);
-    struct energies energies = record_energies(run, state);
-    record_moments(run, state);
-    watch(run->job, state, energies, time);
+    for (int64_t m = 0; m < state->members; m++)
+        read_member(state, m, time);
     return true;
+}
+
+/* NULL for one that this grid does not have. */
+static const char *name_of(const struct wave_state *state, int64_t series)
+{
+    int dimensions = state->plan->grid.dimensions;
+    if (series >= SERIES_OBSERVABLES)
+        return arena_printf(state->run->arena, "observable_%s",
+                            state->plan->output.observables.names[series - SERIES_OBSERVABLES]);
+    bool exists =
+        dimensions >= known_series[series].least_dimensions && dimensions <= known_series[series].most_dimensions;
+    return exists ? known_series[series].name : NULL;
+}
+
+void wave_add_series(struct wave_state *state, const char *axis, int64_t length)
+{
+    struct run *run = state->run;
+    for (int64_t m = 0; m < state->members; m++)
+        state->tracks[m].series_results =
+            arena_alloc(run->arena, (size_t)state->series_count * sizeof(struct result *));
+    for (int64_t i = 0; i < state->series_count; i++) {
+        struct array array = {name_of(state, i), "", i < SERIES_OBSERVABLES ? known_series[i].description : "∫ f |ψ|²"};
+        array_add_axis(&array, axis, length);
+        for (int64_t m = 0; array.name && m < state->members; m++)
+            if (wave_is_alive(state, m))
+                state->tracks[m].series_results[i] = results_add(run->points[m].results, &array);
+    }
+}
+
+void wave_record_series(struct wave_state *state, int64_t member)
+{
+    const struct wave_track *track = &state->tracks[member];
+    for (int64_t i = 0; i < state->series_count; i++)
+        if (track->series_results[i])
+            result_append_one(track->series_results[i], track->series[i]);
+}
+
+void wave_summarize_series(const struct wave_state *state, int64_t member)
+{
+    for (int64_t i = 0; i < state->series_count; i++)
+        if (state->tracks[member].series_results[i])
+            json_set_number(state->run->points[member].summary, name_of(state, i), state->tracks[member].series[i]);
 }
