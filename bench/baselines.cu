@@ -106,30 +106,54 @@ static double copy_bytes_per_second(cudaStream_t stream)
     return 2.0 * bytes * copies / seconds;
 }
 
-static __global__ void multiply(double2 *psi, const double2 *factors)
+static __global__ void multiply(double2 *psi, const double2 *factors, int mask)
 {
     int index = blockIdx.x * BLOCK + threadIdx.x;
-    psi[index] = cuCmul(psi[index], factors[index]);
+    psi[index] = cuCmul(psi[index], factors[index & mask]);
 }
 
-/* The factors are tables of phases, and the kinetic one carries the transform's 1/n, so the norm is kept. */
-static double split_step_seconds(cudaStream_t stream)
+static __global__ void kick(double2 *psi, const double *potential)
 {
-    const int points = 4096, steps_per_graph = 200, launches = 10;
-    double2 *psi = new_phases(stream, points, 1, 0);
-    double2 *potential = new_phases(stream, points, 1, 1);
-    double2 *kinetic = new_phases(stream, points, 1.0 / points, 2);
+    int index = blockIdx.x * BLOCK + threadIdx.x;
+    double2 value = psi[index], turn;
+    sincos(-(potential[index] + 0.1 * (value.x * value.x + value.y * value.y)), &turn.y, &turn.x);
+    psi[index] = cuCmul(value, turn);
+}
+
+/* The kinetic factor is a product over the axes, which saves reading a table as large as the state. */
+static __global__ void drift(double2 *psi, const double2 *factors, int dimensions, int bits)
+{
+    int index = blockIdx.x * BLOCK + threadIdx.x;
+    double2 value = psi[index];
+    for (int axis = 0; axis < dimensions; axis++)
+        value = cuCmul(value, factors[index >> axis * bits & ((1 << bits) - 1)]);
+    psi[index] = value;
+}
+
+/* Each axis has 2^bits points. In 1D the kick is a table of phases, which all members share, and otherwise there is
+ * interaction. The kinetic factors carry the transform's 1/n, so the norm is kept. */
+static double split_step_microseconds(cudaStream_t stream, int members, int dimensions, int bits, int steps_per_graph)
+{
+    const int launches = 5, side = 1 << bits, size = members << dimensions * bits;
+    int sides[3] = {side, side, side};
+    double2 *psi = new_phases(stream, size, 1, 0);
+    double2 *kicks = new_phases(stream, side, 1, 1);
+    double2 *kinetic = new_phases(stream, side, 1.0 / side, 2);
+    double *potential = new_noise(stream, size, 1);
     cufftHandle plan;
-    check(cufftPlan1d(&plan, points, CUFFT_Z2Z, 1));
+    check(cufftPlanMany(&plan, dimensions, sides, nullptr, 1, 0, nullptr, 1, 0, CUFFT_Z2Z, members));
     check(cufftSetStream(plan, stream));
 
     cudaGraph_t graph;
     cudaGraphExec_t steps;
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     for (int step = 0; step < steps_per_graph; step++) {
-        multiply<<<points / BLOCK, BLOCK, 0, stream>>>(psi, potential);
+        if (dimensions == 1)
+            multiply<<<size / BLOCK, BLOCK, 0, stream>>>(psi, kicks, side - 1);
+        else
+            kick<<<size / BLOCK, BLOCK, 0, stream>>>(psi, potential);
         check(cufftExecZ2Z(plan, psi, psi, CUFFT_FORWARD));
-        multiply<<<points / BLOCK, BLOCK, 0, stream>>>(psi, kinetic);
+        drift<<<size / BLOCK, BLOCK, 0, stream>>>(psi, kinetic, dimensions, bits);
         check(cufftExecZ2Z(plan, psi, psi, CUFFT_INVERSE));
     }
     check(cudaStreamEndCapture(stream, &graph));
@@ -142,9 +166,9 @@ static double split_step_seconds(cudaStream_t stream)
     check(cudaGraphExecDestroy(steps));
     check(cudaGraphDestroy(graph));
     check(cufftDestroy(plan));
-    for (double2 *array : {psi, potential, kinetic})
+    for (void *array : std::initializer_list<void *>{psi, kicks, kinetic, potential})
         check(cudaFree(array));
-    return seconds / (steps_per_graph * launches);
+    return 1e6 * seconds / (steps_per_graph * launches);
 }
 
 enum { SIDE = 512, PLANE = SIDE * SIDE, PLANES_PER_THREAD = 4 };
@@ -237,7 +261,9 @@ int main()
     check(cudaStreamCreate(&stream));
     printf("{\"card\": \"%s\",\n", card.name);
     printf(" \"copy_bytes_per_second\": %.5g,\n", copy_bytes_per_second(stream));
-    printf(" \"split_step_microseconds\": %.5g,\n", 1e6 * split_step_seconds(stream));
+    printf(" \"split_step_microseconds\": {\"packet\": %.5g, \"sweep\": %.5g, \"plane\": %.5g, \"box\": %.5g},\n",
+           split_step_microseconds(stream, 1, 1, 12, 200), split_step_microseconds(stream, 1056, 1, 12, 50),
+           split_step_microseconds(stream, 1, 2, 10, 100), split_step_microseconds(stream, 1, 3, 8, 10));
     printf(" \"stencil_cells_per_second\": %.5g,\n", stencil_cells_per_second(stream));
     printf(" \"debye_terms_per_second\": %.5g}\n", debye_terms_per_second(stream));
     check(cudaStreamDestroy(stream));

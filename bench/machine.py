@@ -4,11 +4,14 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from service import BenchError
+from service import BenchError, Job, Json, Service, check_answer
 
 NO_GPU_HINT = "To try the benchmark without a GPU, at small sizes, add --device cpu."
 
@@ -17,7 +20,7 @@ NO_GPU_HINT = "To try the benchmark without a GPU, at small sizes, add --device 
 class Baselines:
     card: str
     copy_bytes_per_second: float
-    split_step_microseconds: float
+    split_step_microseconds: dict[str, float]
     stencil_cells_per_second: float
     debye_terms_per_second: float
 
@@ -30,6 +33,15 @@ def measure_baselines(programs: Path) -> Baselines:
     if result.returncode != 0:
         raise BenchError(f"{result.stderr.strip()}\n{NO_GPU_HINT}")
     return Baselines(**json.loads(result.stdout))
+
+
+def measure_wave_peers() -> Json:
+    """In a process of their own, which gives the card's memory back."""
+    command = [sys.executable, str(Path(__file__).with_name("wave_peers.py"))]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise BenchError(f"wave_peers.py failed:\n{result.stderr.strip()}")
+    return dict(json.loads(result.stdout))
 
 
 def sync_seconds(directory: Path, runs: int) -> float:
@@ -64,3 +76,32 @@ def process_mebibytes(pid: int) -> int | None:
 def card_mebibytes() -> int | None:
     rows = ask_nvidia_smi("--query-gpu=memory.used", "--id=0")
     return rows[0][0] if rows else None
+
+
+@dataclass(frozen=True)
+class MemorySeen:
+    """In MiB."""
+
+    whose: str
+    before: int
+    peak: int
+
+    def __str__(self) -> str:
+        return (
+            f"GPU memory of {self.whose}, by nvidia-smi: {self.before} MiB before the job, {self.peak} MiB at the peak"
+        )
+
+
+def watch_memory(service: Service, job: Job) -> MemorySeen | None:
+    """Runs the job untimed, since asking the driver slows it down."""
+    whose = "the worker"
+    reading: Callable[[], int | None] = partial(process_mebibytes, service.device_status()["pid"])
+    if reading() is None:
+        whose, reading = "the whole card", card_mebibytes
+    before = reading()
+    peak = 0
+    job_id = service.submit(job)
+    while (answer := service.get(job_id))["finished"] is None:
+        peak = max(peak, reading() or 0)
+    check_answer(job, answer, service.device)
+    return MemorySeen(whose, before, peak) if before is not None and peak > 0 else None

@@ -10,13 +10,13 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import jobs
 import machine
+import waves
 from options import find_places, make_parser
-from service import BenchError, Job, Service, check_answer, median_timing, start_service, wait_until
+from service import BenchError, Job, Service, median_timing, start_service, wait_until
 from table import duration, print_heading, print_note, print_row, verdict
 
 MIB = 2**20
@@ -24,7 +24,6 @@ RUNS = 3
 TINY_RUNS = 40
 BYTES_PER_CELL = 16
 
-PACKET_TARGET_RATIO = 1.7
 XYZ_TARGET_SECONDS = 2
 HEAT_TARGET_FRACTION = 0.8
 TINY_TARGET_SECONDS = 0.025
@@ -33,15 +32,14 @@ NO_COMPARISON = ("", "", "")
 
 @dataclass(frozen=True)
 class Sizes:
-    packet_steps: int
     atoms: int
     heat_side: int
     heat_steps: int
     wave_side: int
 
 
-GPU_SIZES = Sizes(packet_steps=200_000, atoms=1_000_000, heat_side=512, heat_steps=10_000, wave_side=256)
-CPU_SIZES = Sizes(packet_steps=2000, atoms=10_000, heat_side=64, heat_steps=1000, wave_side=48)
+GPU_SIZES = Sizes(atoms=1_000_000, heat_side=512, heat_steps=10_000, wave_side=256)
+CPU_SIZES = Sizes(atoms=10_000, heat_side=64, heat_steps=1000, wave_side=48)
 
 
 @dataclass(frozen=True)
@@ -53,18 +51,9 @@ class Bench:
     baselines: machine.Baselines | None
 
 
-def time_packet(bench: Bench) -> None:
-    steps = bench.sizes.packet_steps
-    bench.service.run(jobs.packet([4096], 40, steps // 10))
-    timing = bench.service.median_run(jobs.packet([4096], 40, steps), RUNS)
-    microseconds = 1e6 * timing.wall_seconds / steps
-    comparison = NO_COMPARISON
+def measure_wave_memory(bench: Bench) -> None:
     if bench.baselines:
-        plain = bench.baselines.split_step_microseconds
-        ratio = plain / microseconds
-        target = verdict(f"{PACKET_TARGET_RATIO}x cuFFT in a graph", ratio >= PACKET_TARGET_RATIO)
-        comparison = (f"{plain:.2f} us/step", f"{ratio:.2f}x", target)
-    print_row(f"wave, 4096 points, {steps} steps", timing, f"{microseconds:.2f} us/step", comparison)
+        waves.measure_memory(bench.service)
 
 
 def time_pair_sum(bench: Bench, name: str, job: Job, target_seconds: float | None = None) -> None:
@@ -80,28 +69,11 @@ def time_pair_sum(bench: Bench, name: str, job: Job, target_seconds: float | Non
     print_note(f"{jobs.Q_COUNT} q, method {timing.summary['method']}, error bound {timing.summary['error_bound']:.2g}")
 
 
-def watch_gpu_memory(service: Service, job: Job) -> str:
-    """Runs the job untimed, since asking the driver slows it down."""
-    whose = "the worker"
-    reading: Callable[[], int | None] = partial(machine.process_mebibytes, service.device_status()["pid"])
-    if reading() is None:
-        whose, reading = "the whole card", machine.card_mebibytes
-    before = reading()
-    peak = 0
-    job_id = service.submit(job)
-    while (answer := service.get(job_id))["finished"] is None:
-        peak = max(peak, reading() or 0)
-    check_answer(job, answer, service.device)
-    if before is None or peak == 0:
-        return "nvidia-smi does not tell the GPU's memory"
-    return f"GPU memory of {whose}, by nvidia-smi: {before} MiB before the job, {peak} MiB at the peak"
-
-
 def time_xyz(bench: Bench) -> None:
     atoms = bench.sizes.atoms
     job = jobs.random_sphere(atoms)
     # The warm-up is the run to watch: later ones could reuse memory that the worker has kept.
-    measured = watch_gpu_memory(bench.service, job) if bench.baselines else None
+    measured = machine.watch_memory(bench.service, job) if bench.baselines else None
     if not measured:
         bench.service.run(job)
     time_pair_sum(bench, "XYZ upload", job, XYZ_TARGET_SECONDS)
@@ -111,7 +83,7 @@ def time_xyz(bench: Bench) -> None:
         f"{whole / MIB:.0f} MiB for {atoms}: {whole / tenth:.1f}x for 10x the atoms and 100x the pairs"
     )
     if measured:
-        print_note(measured)
+        print_note(str(measured))
 
 
 def time_crystal(bench: Bench) -> None:
@@ -175,8 +147,11 @@ def time_company(bench: Bench) -> None:
         time_beside(bench.service, long_job, short_jobs, alone.wall_seconds)
 
 
-BENCHMARKS = {
-    "wave": time_packet,
+BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+    "wave": lambda bench: waves.time_steps(bench.service, bench.baselines),
+    "wave-variants": lambda bench: waves.time_variants(bench.service, bench.baselines),
+    "ground-state": lambda bench: waves.time_ground_state(bench.service, bench.baselines),
+    "wave-memory": measure_wave_memory,
     "xyz": time_xyz,
     "crystal": time_crystal,
     "heat": time_heat,

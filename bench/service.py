@@ -65,7 +65,10 @@ def check_answer(job: Job, answer: Json, device: str) -> None:
         raise BenchError(f"{name} is {answer['state']} on {answer['device']}, not done on {device}: {answer['error']}")
     for key, (value, error) in job.expected.items():
         found = answer["summary"].get(key)
-        if found is None or not abs(found - value) <= error:
+        # A sweep gives the least and the greatest.
+        if found is None or not all(
+            abs(each - value) <= error for each in (found if isinstance(found, list) else [found])
+        ):
             raise BenchError(f"{name} has {key} = {found}, which should be {value:.10g} within {error:.2g}.")
 
 
