@@ -78,21 +78,22 @@ def test_every_key_of_the_reference_page_is_in_the_schema(document):
     assert checked > 80
 
 
-def test_every_example_is_listed_fits_the_schema_and_is_accepted(shared_daemon, document):
-    examples = shared_daemon.get("/v1/examples").json()["examples"]
+def test_every_example_is_listed_fits_the_schema_and_is_accepted(daemon, document):
+    daemon.run(daemon.get("/v1/examples/wave/condensate").json())  # which condensate_stirred starts from
+    examples = daemon.get("/v1/examples").json()["examples"]
     on_disk = {(path.parent.name, path.stem) for path in ROOT.glob("examples/*/*.json")}
     assert {(example["type"], example["name"]) for example in examples} == on_disk
     for example in examples:
         folder = ROOT / "examples" / example["type"]
-        assert shared_daemon.get(example["source_url"]).body == (folder / f"{example['name']}.json").read_bytes()
-        job = shared_daemon.get(example["url"])
-        assert shared_daemon.get(example["url"] + ".json").body == job.body
+        assert daemon.get(example["source_url"]).body == (folder / f"{example['name']}.json").read_bytes()
+        job = daemon.get(example["url"])
+        assert daemon.get(example["url"] + ".json").body == job.body
         assert job_faults(document, job.json()) == []
 
-        files = {file["name"]: shared_daemon.get(file["url"]).body for file in example["files"]}
+        files = {file["name"]: daemon.get(file["url"]).body for file in example["files"]}
         assert files == {name: (folder / name).read_bytes() for name in files}
         body, media_type = form_of(job.body, files)
-        reply = shared_daemon.request("POST", "/v1/jobs?dry_run=1", body, {"Content-Type": media_type})
+        reply = daemon.request("POST", "/v1/jobs?dry_run=1", body, {"Content-Type": media_type})
         assert reply.status == 200, reply.body
         assert job_faults(document, reply.json()["spec"]) == []
 

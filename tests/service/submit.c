@@ -1,7 +1,6 @@
 /* Getting a job in: the forms that it may come in, and what the answer holds. */
 #include "tests/support/jobs.h"
 
-#include <glob.h>
 #include <string.h>
 
 static void a_job_is_answered_with_201_its_location_and_its_spec(void **state)
@@ -118,32 +117,6 @@ static void a_spec_submitted_again_gives_the_same_bytes(void **state)
                                               "'shape': {'cells': [3, 2, 2]}}, 'q': null, 'radiation': null"));
 }
 
-static void check_example(const char *path)
-{
-    struct error error;
-    const cJSON *job = json_parse_file(&test_arena, path, &error);
-    if (!job)
-        fail_test("%s: %s", path, error.detail);
-    struct part parts[3] = {{"job", "job.json", read_file(path)->data}};
-    const char *file = json_get_string(json_get(job, "structure"), "file", NULL);
-    if (file) {
-        const struct buffer *content = read_file(text_of("%.*s/%s", (int)(strrchr(path, '/') - path), path, file));
-        parts[1] = (struct part){"file", file, content->data, content->length};
-    }
-    struct http_reply reply = http("POST", "/v1/jobs?dry_run=1", .parts = parts);
-    if (reply.status != 200)
-        fail_test("%s is refused: %s", path, reply.body->data);
-}
-
-static void every_example_is_accepted(void **state)
-{
-    glob_t paths;
-    assert_int_equal(glob("examples/*/*.json", 0, NULL, &paths), 0);
-    for (size_t i = 0; i < paths.gl_pathc; i++)
-        check_example(paths.gl_pathv[i]);
-    globfree(&paths);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,7 +128,6 @@ int main(void)
         TEST_WITH_DAEMON(utf16_is_taken_in_either_byte_order),
         TEST_WITH_DAEMON(a_dry_run_gives_an_estimate_and_queues_nothing),
         TEST_WITH_DAEMON(a_spec_submitted_again_gives_the_same_bytes),
-        TEST_WITH_DAEMON(every_example_is_accepted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
