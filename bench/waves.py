@@ -27,19 +27,23 @@ class Wave:
     # How many times as fast it should be as cuFFT in a graph, and as the faster of JAX and CuPy.
     targets: tuple[float, float] = (0, 0)
 
+    def in_trap(self, term: str = "0") -> str:
+        """The members of a sweep differ by an offset, which moves nothing."""
+        return f"r^2/2 + {term}" + (" + V0" if self.members > 1 else "")
+
     def job(self, **changes: Json | str | float) -> Job:
         amplitude, end = self.half_width / 4, self.steps * self.step
         packet: Json = {"center": amplitude, "width": math.sqrt(0.5)}
         spec: Json = {
             "type": "wave",
             "grid": {"points": self.points, "min": -self.half_width, "max": self.half_width},
-            "potential": "r^2/2",
+            "potential": self.in_trap(),
             "interaction": self.interaction,
             "initial": {"gaussian": packet},
             "time": {"end": end, "step": self.step},
         }
         if self.members > 1:
-            spec |= {"sweep": {"V0": {"from": 0, "to": 1, "count": self.members}}, "potential": "r^2/2 + V0"}
+            spec |= {"sweep": {"V0": {"from": 0, "to": 1, "count": self.members}}}
         expected = {"steps": (self.steps, 0.0), "norm": (1.0, 1e-2 if "precision" in changes else 1e-8)}
         if not changes:
             expected["mean_x"] = (amplitude * math.cos(end), 1e-3)
@@ -68,8 +72,8 @@ ON_CPU = {
 }
 
 MOVING_POTENTIALS = {
-    "a drive": "r^2/2 - 0.1*x*sin(3*t)",
-    "a moving bump": "r^2/2 + 2*exp(-(r^2 - 4*x*cos(t) + 4)/0.5)",
+    "a drive": "0.1*x*sin(3*t)",
+    "a moving bump": "2*exp(-(r^2 - 4*x*cos(t) + 4)/0.5)",
 }
 
 
@@ -117,11 +121,11 @@ def time_variant(service: Service, wave: Wave, **changes: Json | str | float) ->
 
 def time_variants(service: Service, baselines: machine.Baselines | None) -> None:
     for whole in (ON_GPU if baselines else ON_CPU).values():
-        if whole.members > 1:
-            continue
         wave = replace(whole, steps=whole.steps // 4)
         still = time_variant(service, wave)
-        variants: dict[str, Json] = {name: {"potential": text} for name, text in MOVING_POTENTIALS.items()}
+        variants: dict[str, Json] = {
+            name: {"potential": wave.in_trap(text)} for name, text in MOVING_POTENTIALS.items()
+        }
         variants |= {"single": {"precision": "single"}, "walls": {"boundaries": "walls"}}
         variants |= {"rotation": {"rotation": 0.5}} if len(wave.points) > 1 else {}
         for name, changes in variants.items():

@@ -128,7 +128,7 @@ bool jit_run(gpu_device *gpu, const jit_kernel *kernel, jit_launch launch, void 
     CUlaunchAttribute overlap = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
     overlap.value.programmaticStreamSerializationAllowed = 1;
     CUlaunchConfig config = {
-        launch.blocks.x, launch.blocks.y, 1,       launch.threads, 1, 1, unsigned(kernel->shared_bytes),
+        launch.blocks.x, launch.blocks.y, launch.blocks.z, launch.threads, 1, 1, unsigned(kernel->shared_bytes),
         gpu->stream,     &overlap,        overlaps};
     return check(gpu, the_driver().cuLaunchKernelEx(&config, kernel->function, arguments, nullptr),
                  "starting a kernel");

@@ -38,6 +38,10 @@ bool fused_open(gpu_solver *own)
             !fill_twiddles(own->gpu, plan->twiddles[axis], shape, system.is_single))
             return false;
     }
+    size_t ahead = size_t(plan->stages_ahead * system.members * system.grid.size);
+    if (ahead > 0 && !(plan->potentials_ahead =
+                           device->ops->allocate(device, ahead * store_value_bytes(wave_potential_store(&system)))))
+        return false;
     /* A pass may read its twiddles before it waits for the kernel ahead of it. */
     return device->ops->wait(device);
 }
@@ -77,7 +81,8 @@ static bool launch(gpu_solver *own, const fused_kernel &kernel, int axis, fused_
 /* The moves from one up to another. layout.cuh numbers them. */
 static bool pass(gpu_solver *own, int axis, int64_t from, int64_t to)
 {
-    return launch(own, own->fused->passes[axis], axis, {own->solver.system.psi, nullptr, nullptr, from, to}, true);
+    return launch(own, own->fused->passes[axis], axis,
+                  {own->solver.system.psi, nullptr, nullptr, from, to, own->fused->potentials_ahead}, true);
 }
 
 /* The half kicks at the ends of a stretch are plain, so that the kernel needs nothing but a whole step's table. */
@@ -85,8 +90,12 @@ bool fused_leapfrog_in_place(gpu_solver *own, int64_t first, int64_t end)
 {
     wave_solver *solver = &own->solver;
     bool ok = wave_rebase(solver, first) && (first > 0 || wave_plain_kick(solver, 0));
-    for (int64_t stage = 0; ok && stage < end - first; stage += MOST_STAGES_IN_PLACE)
-        ok = pass(own, 0, 2 * stage + (first + stage == 0), 2 * LESSER(stage + MOST_STAGES_IN_PLACE, end - first));
+    int64_t ahead = own->fused->stages_ahead;
+    for (int64_t stage = 0, count = 0; ok && stage < end - first; stage += count) {
+        count = LESSER(ahead > 0 ? ahead : int64_t(MOST_STAGES_IN_PLACE), end - first - stage);
+        ok = (ahead == 0 || wave_move_on_gpu(own, own->fused->potentials_ahead, stage, count)) &&
+             pass(own, 0, 2 * stage + (first + stage == 0), 2 * (stage + count));
+    }
     return ok && (end < solver->clock.stages || wave_plain_kick(solver, end - first));
 }
 

@@ -25,6 +25,10 @@ struct fused_kernel {
 struct fused {
     fused_kernel passes[3], spectra[3];
     void *twiddles[3], *factors[3];
+
+    /* A few packets leave most of the card idle, so there all of it works out a moving potential ahead of them. */
+    int64_t stages_ahead; /* or 0 */
+    void *potentials_ahead;
 };
 
 /* Chooses the kernels, and asks for them. NULL if the grid does not suit, or the card has too little shared memory. */

@@ -3,7 +3,7 @@
 #include "gpu/wave/jit/layout.cuh"
 
 constexpr int MOST_THREADS = 512, USUAL_THREADS = 128, REGISTERS_OF_A_MULTIPROCESSOR = 65536;
-constexpr int SECTOR_BYTES = 32, CACHE_LINE_BYTES = 128, CACHE_BYTES = 24 * MIB;
+constexpr int SECTOR_BYTES = 32, CACHE_LINE_BYTES = 128, CACHE_BYTES = 24 * MIB, BYTES_AHEAD = 4 * MIB;
 
 /* Up to these numbers of points in all, the card is not full, and a step takes as long as its slowest thread. */
 enum { VERY_FEW_POINTS = 1 << 15, FEW_POINTS = 1 << 18 };
@@ -64,7 +64,9 @@ static fused_shape shape_along(const wave_system &system, int axis, int shared_m
            (shape.threads() < least_threads || shape.lines * value_bytes(system) < least_run))
         shape.lines *= 2;
     shape.shared_bytes = shape.lines * line_bytes;
-    shape.keeps_twiddles = is_pass && system.grid.dimensions == 1 && shape.threads() <= MOST_THREADS / 2;
+    /* That takes so many registers that a kick which is worked out has too few warps to keep the units busy. */
+    shape.keeps_twiddles = is_pass && system.grid.dimensions == 1 && (!is_crowded || system.kick_factors) &&
+                           shape.threads() <= MOST_THREADS / 2;
     return shape;
 }
 
@@ -86,12 +88,21 @@ static std::string line_source(const wave_system &system, int axis, const fused_
            constant("bool", "KEEPS_TWIDDLES", shape.keeps_twiddles);
 }
 
+static int64_t stages_ahead(const wave_system &system)
+{
+    int64_t size = system.members * system.grid.size;
+    if (system.grid.dimensions > 1 || !system.potential_moves || system.is_imaginary || size > VERY_FEW_POINTS)
+        return 0;
+    return BYTES_AHEAD / (size * int64_t(store_value_bytes(wave_potential_store(&system))));
+}
+
 /* A pass that never kicks is told nothing about kicks, so that more jobs can share it. */
 static std::string pass_source(wave_solver solver, int axis, const fused_shape &shape)
 {
     wave_system &system = solver.system;
     bool kicks = !system.is_imaginary && (axis == fused_kick_axis(system, 0) || axis == fused_kick_axis(system, 1));
-    system.potential_moves &= kicks;
+    bool reads_ahead = stages_ahead(system) > 0;
+    system.potential_moves &= kicks && !reads_ahead;
     system.coupling_moves &= kicks;
     return line_source(system, axis, shape) + constant("int", "STAGES", system.scheme.stages) +
            constant("bool", "KICKS", kicks) + constant("bool", "ROTATES", system.rotates) +
@@ -100,8 +111,8 @@ static std::string pass_source(wave_solver solver, int axis, const fused_shape &
            constant("bool", "HAS_ABSORBER", kicks && system.has_absorber) +
            constant("bool", "POTENTIAL_IS_COMPLEX", kicks && system.potential_is_complex) +
            constant("bool", "TABULATES_KICKS", kicks && system.kick_factors && system.grid.dimensions == 1) +
-           constant("bool", "FITS_IN_CACHE", fits_in_cache(system)) + wave_moving_source(&solver) +
-           "#include \"gpu/wave/jit/pass.cuh\"\n";
+           constant("bool", "READS_AHEAD", reads_ahead) + constant("bool", "FITS_IN_CACHE", fits_in_cache(system)) +
+           wave_moving_source(&solver) + "#include \"gpu/wave/jit/pass.cuh\"\n";
 }
 
 fused *fused_plan(const wave_solver *outline, const gpu_device *gpu, std::vector<jit_request> *requests)
@@ -110,6 +121,7 @@ fused *fused_plan(const wave_solver *outline, const gpu_device *gpu, std::vector
     if (!wave_grid_suits_fusing(&system.grid))
         return nullptr;
     fused *plan = static_cast<fused *>(arena_alloc(gpu->device.arena, sizeof *plan));
+    plan->stages_ahead = stages_ahead(system);
     for (int axis = 0; axis < system.grid.dimensions; axis++) {
         plan->passes[axis].shape = shape_along(system, axis, gpu->shared_memory, true);
         plan->spectra[axis].shape = shape_along(system, axis, gpu->shared_memory, false);

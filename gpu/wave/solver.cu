@@ -74,14 +74,20 @@ static bool set_clock(wave_solver *solver)
     return gpu_for_each(gpu_solver_of(solver)->gpu, 1, [=] __device__(int64_t) { *on_device = clock; });
 }
 
+bool wave_move_on_gpu(gpu_solver *own, void *potentials, int64_t stage, int64_t count)
+{
+    wave_system system = own->solver.system;
+    system.potential = potentials;
+    int64_t points = system.potential_moves ? system.grid.size : 1;
+    int64_t each = points * system.members * count > LARGEST_GRAPHED_FUSED ? MOVE_POINTS_OF_A_THREAD : 1;
+    dim3 blocks(unsigned(DIVIDE_UP(points, each * LOOP_THREADS)), unsigned(system.members), unsigned(count));
+    void *arguments[] = {&system, &stage};
+    return jit_run(own->gpu, own->move, {blocks, LOOP_THREADS}, arguments);
+}
+
 static bool move(wave_solver *solver, int64_t stage)
 {
-    gpu_solver *own = gpu_solver_of(solver);
-    int64_t points = solver->system.potential_moves ? solver->system.grid.size : 1;
-    int64_t each = points * solver->system.members > LARGEST_GRAPHED_FUSED ? MOVE_POINTS_OF_A_THREAD : 1;
-    dim3 blocks(unsigned(DIVIDE_UP(points, each * LOOP_THREADS)), unsigned(solver->system.members));
-    void *arguments[] = {&solver->system, &stage};
-    return jit_run(own->gpu, own->move, {blocks, LOOP_THREADS}, arguments);
+    return wave_move_on_gpu(gpu_solver_of(solver), solver->system.potential, stage, 1);
 }
 
 static bool set_step(wave_solver *solver, double step)

@@ -26,6 +26,9 @@ inline gpu_solver *gpu_solver_of(wave_solver *solver)
 bool wave_apply_on_gpu(wave_solver *solver, wave_action action, const wave_task *task);
 bool wave_sum_on_gpu(wave_solver *solver, enum wave_summation sum, const wave_task *task, tally *totals);
 
+/* Stores the potential as it is at so many stages in a row, one after another. */
+bool wave_move_on_gpu(gpu_solver *own, void *potentials, int64_t stage, int64_t count);
+
 /* Source for the structs moving_potential and moving_interaction, and the flags that say whether to use them. It is
  * the same for all jobs in which nothing moves. */
 std::string wave_moving_source(const wave_solver *solver);

@@ -147,7 +147,8 @@ struct estimate wave_estimate(const struct job *job, int64_t members)
     double saved_states = plan->mode == WAVE_GROUND_STATE ? 2 + (double)plan->states : 1;
     return (struct estimate){
         .seconds = run_seconds(job, members) + (double)members * set_up_seconds(job),
-        .memory_bytes = (double)members * memory_of_member(job) + grid_coordinate_bytes(&plan->grid, 1) + 8 * MIB,
+        .memory_bytes = (double)members * memory_of_member(job) + grid_coordinate_bytes(&plan->grid, 1) +
+                        (moves(plan) ? 12.0 : 8.0) * MIB,
         .result_bytes = result_bytes(plan, members),
         .checkpoint_bytes = (double)members * saved_states * state_bytes(plan),
         .size_pointer = "/grid/points",

@@ -36,9 +36,10 @@ __host__ __device__ constexpr int padded(int each, int place)
 /* A stretch is a series of moves: 2s is the kick of stage s, and 2s + 1 its drift. */
 struct fused_arguments {
     void *values;
-    const void *twiddles; /* for each stage in turn, [j][place in the gap] */
-    const void *factors;  /* [member][drift][j][thread] */
-    int64_t from, to;     /* the moves to make, from the clock's base */
-    tally *parts;         /* a tally for each warp, or NULL to store the spectrum */
+    const void *twiddles;   /* for each stage in turn, [j][place in the gap] */
+    const void *factors;    /* [member][drift][j][thread] */
+    int64_t from, to;       /* the moves to make, from the clock's base */
+    const void *potentials; /* for each stage from the first, if they were worked out ahead */
+    tally *parts;           /* a tally for each warp, or NULL to store the spectrum */
     int sign;
 };

@@ -9,11 +9,16 @@
 
 constexpr double QUARTERS_PER_RADIAN = 1 / M_PI_2;
 
+struct alignas(sizeof(real) << POTENTIAL_IS_COMPLEX) potential_value {
+    real parts[1 + POTENTIAL_IS_COMPLEX];
+};
+
 /* Where a stretch has got to. */
 struct moment {
     wave_clock clock;
     int64_t stage;
     int in_step;
+    const potential_value *potential; /* at the thread's first point, unless it is worked out here */
 };
 
 /* V/ħ at a thread's points, and the coupling. */
@@ -59,17 +64,15 @@ struct kick_terms {
         return axis < DIMENSIONS ? __ldg(&system.coordinates[axis][along(axis, j)]) : 0;
     }
 
-    __forceinline__ number rate(int j) const
+    __forceinline__ number rate(const moment &now, int j) const
     {
         if constexpr (POTENTIAL_MOVES) {
             complex128 value = potential.at(coordinate(0, j), coordinate(1, j), coordinate(2, j));
             double factor = sizeof(real) == sizeof(double) ? 1 : member.per_hbar;
             return {real(value.re * factor), real(value.im * factor)};
-        } else if constexpr (POTENTIAL_IS_COMPLEX) {
-            return static_cast<const number *>(system.potential)[at.index + apart(j)];
-        } else {
-            return {static_cast<const real *>(system.potential)[at.index + apart(j)], 0};
         }
+        potential_value value = now.potential[apart(j)];
+        return {value.parts[0], POTENTIAL_IS_COMPLEX ? value.parts[POTENTIAL_IS_COMPLEX] : 0};
     }
 
     __forceinline__ real absorption(int j) const
@@ -97,7 +100,7 @@ INLINE void kick(number (&v)[EACH], const wave_system &system, const seat &seat,
     real quarters_per_density = real(-duration * QUARTERS_PER_RADIAN * terms.coupling());
     UNROLLED
     for (int j = 0; j < OWN; j++) {
-        number rate = terms.rate(j);
+        number rate = terms.rate(now, j);
         real density = v[j].re * v[j].re + v[j].im * v[j].im;
         if constexpr (POTENTIAL_IS_COMPLEX || HAS_ABSORBER) {
             real growth = (rate.im * real(terms.unit()) - terms.absorption(j)) * real(duration);
@@ -136,14 +139,15 @@ INLINE void drift(number (&v)[EACH], const wave_system &system, const seat &seat
 }
 
 /* The potential is needed only after a transform, and by then it can be on its way. */
-INLINE void fetch_potential(const wave_system &system, const seat &seat)
+INLINE void fetch(const potential_value *potential)
 {
-    constexpr int BYTES = POTENTIAL_IS_COMPLEX ? sizeof(number) : sizeof(real);
-    if constexpr (KICKS && !POTENTIAL_MOVES && DIMENSIONS > 1 && !FITS_IN_CACHE)
-        UNROLLED
-    for (int j = 0; j < OWN; j++)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(system.potential) +
-                                                      (seat.index + apart(j)) * BYTES));
+    UNROLLED
+    for (int j = 0; j < OWN; j++) {
+        if constexpr (READS_AHEAD)
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(potential + apart(j)));
+        else
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(potential + apart(j)));
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
@@ -157,19 +161,25 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
     UNROLLED
     for (int j = 0; j < OWN; j++)
         v[j] = values[apart(j)];
-    fetch_potential(system, seat);
+    auto potential =
+        static_cast<const potential_value *>(READS_AHEAD ? arguments.potentials : system.potential) + seat.index;
+    if constexpr (KICKS && !POTENTIAL_MOVES && DIMENSIONS > 1 && !FITS_IN_CACHE)
+        fetch(potential);
 
-    /* These are worth their registers only over the many steps of 1D. */
+    /* These are worth their registers only over the many steps of 1D, and where the twiddles are. */
     const wave_clock lasting_clock = *system.clock;
     const kick_terms lasting_terms(system, seat);
     int last = int(arguments.to - arguments.from);
 #pragma unroll 1
     for (int move = -int(arguments.from & 1); move < (KICKS ? last : 0); move += 2) {
-        moment now = {DIMENSIONS == 1 ? lasting_clock : *system.clock};
+        moment now = {KEEPS_TWIDDLES ? lasting_clock : *system.clock};
         now.stage = now.clock.base + (arguments.from + move) / 2;
         now.in_step = int(uint64_t(now.stage) % STAGES);
+        now.potential = potential;
         if (KICKS && move >= 0)
-            kick(v, system, seat, DIMENSIONS == 1 ? lasting_terms : kick_terms(system, seat), now);
+            kick(v, system, seat, KEEPS_TWIDDLES ? lasting_terms : kick_terms(system, seat), now);
+        if (READS_AHEAD && move + 2 < last)
+            fetch(potential += system.members * SIZE);
         if (!KICKS || move + 1 < last)
             drift(v, system, seat, transform, static_cast<const number *>(arguments.factors),
                   STAGES == 1 ? 0 : wave_drift_of(&system.scheme, now.in_step));

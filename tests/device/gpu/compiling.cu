@@ -29,7 +29,7 @@ static std::vector<example> examples()
     wave_system relaxing = system_on(32, 32, 1);
     relaxing.rotates = relaxing.is_imaginary = true;
     return {
-        {90, 227 * KIB, system_on(256, 1, 1), "x^4/3 + r^2*sin(t)/2 + abs(x + i*t) + (t < 1 ? i : x)*exp(i*r)"},
+        {90, 227 * KIB, system_on(256, 1, 1), "x^4/3 + exp(-r^2/2)*sin(t) + abs(x + i*t) + (t < 1 ? i : x)*exp(i*r)"},
         {75, 64 * KIB, walled, "x > t ? min(y, 2)/3 : -floor(r)"},
         {90, 227 * KIB, relaxing, nullptr},
     };

@@ -36,6 +36,17 @@ static struct outcome run_plain(const cJSON *spec)
     return run_to_end(run);
 }
 
+/* A mean over noise is far smaller than the terms that it is summed from, whose errors it has. */
+static double size_of_terms(const struct outcome *outcome, const char *name)
+{
+    double largest_momentum = 0.7 * M_PI / 0.2;
+    if (strcmp(name, "angular_momentum") == 0)
+        return largest_momentum * (array_of(outcome, "std_x").at[0] + array_of(outcome, "std_y").at[0]);
+    if (strncmp(name, "mean_p", 6) == 0)
+        return largest_momentum;
+    return strncmp(name, "mean_", 5) == 0 ? array_of(outcome, arena_printf(&scratch, "std_%s", name + 5)).at[0] : 0;
+}
+
 /* Returns whether any bit differs. */
 static bool assert_array_agrees(const struct outcome *fused, const struct outcome *plain, const char *name,
                                 double tolerance)
@@ -43,8 +54,7 @@ static bool assert_array_agrees(const struct outcome *fused, const struct outcom
     struct values found = array_of(fused, name);
     struct values expected = array_of(plain, name);
     assert_int_equal(found.count, expected.count);
-    /* A mean of noise is far smaller than the terms that it is summed from. */
-    double scale = strncmp(name, "mean", 4) == 0 || strcmp(name, "angular_momentum") == 0 ? 10 : 0;
+    double scale = size_of_terms(plain, name);
     double difference = 0;
     for (int64_t i = 0; i < found.count; i++) {
         assert_that(isfinite(found.at[i]));
@@ -190,6 +200,12 @@ static void every_term_agrees_in_1d_and_2d(void **precision)
 {
     check_terms(*precision, (int[3]){512});
     check_terms(*precision, (int[3]){64, 128});
+    /* A moving potential is worked out ahead in several runs for the first of these, and in the kernel for the other.
+     */
+    assert_fused_is_plain((int[3]){4096}, *precision,
+                          "'potential': 'sin(x - w*t) - i*t', 'order': 4, 'sweep': {'w': [1, 2, 3, 4, 5]}");
+    assert_fused_is_plain((int[3]){512}, *precision,
+                          "'potential': 'sin(x - w*t) - i*t', 'sweep': {'w': {'from': 1, 'to': 2, 'count': 99}}");
 }
 
 static void every_term_agrees_in_3d(void **precision)
