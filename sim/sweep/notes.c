@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The first holds for warnings and for failures each, so that neither crowds the other out. */
@@ -73,9 +74,12 @@ void notes_add_warnings(cJSON *notes, const struct job *point)
         add(notes, point->point, warning->valuestring, false);
 }
 
-void notes_add_failure(cJSON *notes, int64_t point, const char *cause)
+void notes_add_failure(cJSON *notes, int64_t point, const struct error *cause)
 {
-    add(notes, point, cause, true);
+    /* A sentence such as "This is 0" needs its key. */
+    char sentence[sizeof cause->detail + sizeof " See ." + sizeof cause->field];
+    snprintf(sentence, sizeof sentence, "%s See %s.", cause->detail, cause->field);
+    add(notes, point, *cause->field ? sentence : cause->detail, true);
 }
 
 static const char *text_of_point(const cJSON *number, const struct job *job)

@@ -5,7 +5,7 @@
 #include "sim/job.h"
 
 void notes_add_warnings(cJSON *notes, const struct job *point);
-void notes_add_failure(cJSON *notes, int64_t point, const char *cause);
+void notes_add_failure(cJSON *notes, int64_t point, const struct error *cause);
 
 /* Adds a warning for each note to the sweep's own job. */
 void notes_tell(const cJSON *notes, struct job *job);

@@ -115,7 +115,7 @@ static bool take_point(struct pass *pass, int64_t number, struct error *error)
     if (!sweep_plan_point(pass->job, number, &point->job, &point->arena, error)) {
         close_batch(pass);
         pass->job->sweep->seconds[number] = 0;
-        notes_add_failure(pass->notes, number, error->detail);
+        notes_add_failure(pass->notes, number, error);
         return survey_note_failure(&pass->survey, error);
     }
     if (!pass->model) {

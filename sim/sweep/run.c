@@ -121,7 +121,7 @@ static bool begin_batch(struct run *run, struct sweep_state *state)
         return false;
     /* If it has no estimate, planning the sweep has warned of it. */
     if (run->job->sweep->seconds[state->ended] > 0)
-        notes_add_failure(state->notes, state->ended, run->error->detail);
+        notes_add_failure(state->notes, state->ended, run->error);
     record_failure(run, state->ended++, NULL, run->error->detail);
     return true;
 }
@@ -133,7 +133,7 @@ static void note_batch(struct sweep_state *state)
     for (const struct point *point = batch->points; point < batch->points + batch->point_count; point++) {
         notes_add_warnings(state->notes, point->job);
         if (state->batch.is_recorded[point - batch->points])
-            notes_add_failure(state->notes, point->job->point, point->error->detail);
+            notes_add_failure(state->notes, point->job->point, point->error);
     }
 }
 

@@ -68,6 +68,7 @@ static void points_that_cannot_be_planned_are_warned_of_unless_all_are(void **st
     const char *stepped = "'time': {'end': 10, 'step': 'a'}";
     const char *warnings = warnings_of(rod("{'a': [-1, 0.1, 5, 6]}", stepped));
     assert_contains(warnings, "The point a = -1 failed, and holds NaN: This is -1, but");
+    assert_contains(warnings, "greater than 0. See /time/step.");
     assert_contains(warnings, "2 points (a = 5; a = 6) failed, and hold NaN. For a = 5: A step of 5 s is unstable");
     assert_refused(rod("{'a': [5, 6]}", stepped), "/time/step", "No point of the sweep can run. For a = 5: A step");
     assert_refused(rod("{'a': [-1, -2]}", stepped), "/time/step", "For a = -1: This is -1");
