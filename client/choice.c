@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "client/request.h"
+#include "client/terminal.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -95,6 +96,17 @@ static void add_file(const struct choice *choice, const cJSON *file)
     json_set_string(choice->files, json_get_string(file, "name", ""), json_get_string(file, "url", ""));
 }
 
+/* A sweep's coordinates can be had as .vti but its fields cannot, which would otherwise pass for a whole download. */
+static void warn_if_left_out(const struct choice *choice, const char *name)
+{
+    const cJSON *array = find(choice, "arrays", name);
+    FOR_EACH_MEMBER (format, choice->formats)
+        if (array && strcmp(format->valuestring, "h5") != 0 &&
+            !has_text(json_get(array, "formats"), format->valuestring))
+            say("warning: The whole of %s cannot be had as .%s, so it is left out. Name it, and give a --slice.", name,
+                format->valuestring);
+}
+
 static bool add_everything(const struct choice *choice)
 {
     FOR_EACH_MEMBER (entry, json_get(choice->results, "arrays"))
@@ -103,6 +115,7 @@ static bool add_everything(const struct choice *choice)
                 add_array(choice, json_get_string(entry, "name", ""), format->valuestring);
 
     const char *main_array = json_get_string(choice->results, "main", "");
+    warn_if_left_out(choice, main_array);
     if (!option_given(&choice->simq->line, OPTION_FORMAT) &&
         has_text(json_get(find(choice, "arrays", main_array), "formats"), "png"))
         add_array(choice, main_array, "png");
