@@ -58,7 +58,10 @@ export const sentence = (text) => (text.endsWith(".") ? text : `${text}.`);
  * @returns {string}
  */
 export function quantity(value) {
-  if (Array.isArray(value)) return value.map(quantity).join(value.length === 2 ? " to " : ", ");
+  if (Array.isArray(value)) {
+    const texts = value.map(quantity);
+    return texts.length === 2 ? [...new Set(texts)].join(" to ") : texts.join(", ");
+  }
   if (typeof value !== "number") return value === null ? "–" : String(value);
   if (Number.isSafeInteger(value)) return String(value);
   const short = Number(value.toPrecision(6));

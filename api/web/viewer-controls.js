@@ -5,7 +5,7 @@ import { formatNumber, formatScale } from "./viewer-numbers.js";
 import { axisOf, describePosition, spanOver } from "./viewer-picture.js";
 import { slicePath } from "./viewer-source.js";
 import {
-  PARTS, axisLabel, drawable, isSpace, isSweep, isTime, layoutsOf, quantityOf, readIntervals,
+  PARTS, axisLabel, drawable, isSpace, isSweep, isTime, layoutsOf, listsVortices, quantityOf, readIntervals,
 } from "./viewer-view.js";
 
 /**
@@ -83,7 +83,8 @@ export function pickers(viewer, manifest, { array, drawn, part }) {
  * Asks the server for a plot like this one. It has no |z|², so that becomes |z|, over the same range.
  * @param {View} view
  */
-function plotOptions({ drawn, part, log, held }) {
+function plotOptions({ array, drawn, part, log, held }) {
+  if (listsVortices(array)) return [];
   const ends = (held || []).map((end) => formatNumber(part === "abs2" ? Math.sqrt(Math.max(end, 0)) : end, 15));
   return [
     drawn.length > 1 ? "kind=map" : "",
@@ -94,13 +95,14 @@ function plotOptions({ drawn, part, log, held }) {
 }
 
 /**
- * The slice that is on the screen, zoom included, but never thinned.
+ * The slice that is on the screen, zoom included, but never thinned. A list of vortices comes whole.
  * @param {Picture} picture
  */
 export function downloads({ view, layers: [own] }) {
   /** @type {import("./viewer-source.js").Slice} */
   const slice = new Map(view.fixed);
-  view.zoom.forEach((interval, i) => slice.set(view.drawn[i], spanOver(axisOf(own, view.drawn[i]), interval, 0)));
+  const zoom = listsVortices(view.array) ? [] : view.zoom;
+  zoom.forEach((interval, i) => slice.set(view.drawn[i], spanOver(axisOf(own, view.drawn[i]), interval, 0)));
   const formats = FORMATS.filter((format) => format !== "png" || view.drawn.length > 0);
   return el("div", { class: "viewer-downloads", role: "group", "aria-label": "Download what is shown" },
     el("span", { class: "muted" }, "Download"),
@@ -174,6 +176,7 @@ function zoomButtons({ stage: { pointer } }, view) {
  * @param {View} view
  */
 export function scaleControls(viewer, view) {
+  if (listsVortices(view.array)) return [zoomButtons(viewer, view)];
   const curve = view.drawn.length === 1;
   const hold = () => {
     const { plot } = viewer.stage.pointer;

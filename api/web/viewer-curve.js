@@ -195,6 +195,7 @@ function chartOptions({ view, layers: [own] }, x, y, { width, height }, theme) {
   const axis = axisOf(own, view.drawn[0]);
   const { name, unit } = quantityOf(view.array, view.part);
   const spacing = 80 + 8 * (digitsFor(x) - 6);
+  const ticks = ticksOf(x, width, spacing).filter(({ value }) => axis.name !== "state" || Number.isInteger(value));
   return {
     responsive: false,
     maintainAspectRatio: false,
@@ -204,7 +205,7 @@ function chartOptions({ view, layers: [own] }, x, y, { width, height }, theme) {
     layout: { padding: { top: 8, right: 16 } },
     plugins: { legend: { display: false }, tooltip: { enabled: false } },
     scales: {
-      x: axisOptions(x, ticksOf(x, width, spacing), withUnit(axis.label, axis.unit), theme),
+      x: axisOptions(x, ticks, withUnit(axis.label, axis.unit), theme),
       y: { ...axisOptions(y, ticksOf(y, height, 50), withUnit(name, unit), theme), afterFit: steadyWidth },
     },
   };

@@ -2,7 +2,9 @@
 
 import { extremes, formatQuantity, shortestSingle } from "./viewer-numbers.js";
 import { countOf, readCoordinates, readSlice } from "./viewer-source.js";
-import { PARTS, arrayNamed, axisLabel, defaultIndex, isSweep, lengthOf, quantityOf } from "./viewer-view.js";
+import {
+  PARTS, arrayNamed, axisLabel, defaultIndex, isSweep, lengthOf, listsVortices, quantityOf,
+} from "./viewer-view.js";
 
 /**
  * @typedef {import("./viewer-numbers.js").Interval} Interval
@@ -142,7 +144,7 @@ function inAscendingOrder(points, values) {
  * @returns {Promise<Layer>}
  */
 async function loadLayer(source, { array, drawn, fixed, part, zoom }, axes, signal) {
-  const spans = spansToFetch(drawn.map((name) => axisOf({ axes }, name)), zoom);
+  const spans = spansToFetch(drawn.map((name) => axisOf({ axes }, name)), listsVortices(array) ? [] : zoom);
   /** @type {Slice} */
   const slice = new Map(fixed);
   drawn.forEach((name, i) => slice.set(name, spans[i]));
@@ -213,6 +215,8 @@ function notesOn(view, layer, own) {
   if (view.drawn.length > 0 && !extremes([layer.values], false)) {
     const why = view.array.axes.some(isSweep) ? " If a point of the sweep has failed, the job's warnings say why." : "";
     notes.push(`Every value here is NaN.${why}`);
+  } else if (view.part === "real" && layer.values.every((value) => value === 0)) {
+    notes.push("The real part is zero everywhere here. Try the imaginary part.");
   } else if (view.drawn.length > 0 && view.log && layer.values.some((value) => value <= 0)) {
     notes.push(`Values of zero or less ${view.drawn.length > 1 ? "take the lowest colour" : "are left out"}.`);
   }

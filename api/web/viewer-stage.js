@@ -1,4 +1,4 @@
-/* The place where a picture is drawn: as curves, as a map or as one number, to fit the page and its theme. */
+/* The place where a picture is drawn: as curves, a map, dots or one number, to fit the page and its theme. */
 
 import { el } from "./dom.js";
 import { themeOf } from "./viewer-colours.js";
@@ -7,6 +7,8 @@ import { drawMap } from "./viewer-map.js";
 import { clamp } from "./viewer-numbers.js";
 import { formatValue } from "./viewer-picture.js";
 import { Pointer } from "./viewer-pointer.js";
+import { listsVortices } from "./viewer-view.js";
+import { drawVortices } from "./viewer-vortices.js";
 
 /** @typedef {import("./viewer-picture.js").Picture} Picture */
 
@@ -51,6 +53,7 @@ export class Stage {
     const kind = picture.view.drawn.length === 1 ? "curve" : "map";
     const height = Math.min(window.innerHeight * HEIGHT.ofWindow[kind], this.width);
     const size = { width: this.width, height: Math.round(clamp(height, HEIGHT.least, HEIGHT.most)) };
+    if (listsVortices(picture.view.array)) return drawVortices(this.map, picture, size, themeOf(this.element));
     if (kind === "map") return drawMap(this.map, picture, size, themeOf(this.element));
     this.chart = this.chart || createChart(this.curve);
     return drawCurves(this.chart, picture, size, themeOf(this.element));

@@ -70,10 +70,17 @@ export const drawable = (manifest) => manifest.arrays.filter((array) => !array.a
 export const longAxes = (array) => array.axes.filter((axis) => lengthOf(array, axis) > 1);
 
 /**
+ * Whether it has rows of x, y and charge, which are drawn as dots.
+ * @param {Listed} array
+ */
+export const listsVortices = ({ axes, shape }) => axes.join() === "vortex,vortex_column" && shape[1] === 3;
+
+/**
  * Every way to draw an array: a curve along any axis, or a map of any two.
  * @param {Listed} array
  */
 export function layoutsOf(array) {
+  if (listsVortices(array)) return [array.axes];
   const axes = longAxes(array);
   const pairs = axes.flatMap((first, i) => axes.slice(i + 1).map((second) => [first, second]));
   return [...axes.map((axis) => [axis]), ...pairs];
@@ -81,6 +88,7 @@ export function layoutsOf(array) {
 
 /** @param {Listed} array */
 function defaultLayout(array) {
+  if (listsVortices(array)) return array.axes;
   const axes = longAxes(array);
   const inner = axes.filter((axis) => !isTime(axis) && !isCase(axis));
   if (inner.length > 0) return inner.slice(0, 2);
@@ -144,7 +152,7 @@ export function chooseView(manifest, state) {
   const others = array.axes.filter((axis) => !drawn.includes(axis));
   const part = Object.keys(PARTS).find((key) => key === state.get("part")) ||
     (array.name === "potential" ? "real" : "abs2");
-  const log = state.get("log") === "1";
+  const log = state.get("log") === "1" && !listsVortices(array);
   const logX = state.get("logx") === "1" && drawn.length === 1;
   return {
     array,

@@ -60,7 +60,8 @@ bool read_values(struct figure *figure, const struct array_view *view, enum plot
 /* What a reader would call it. */
 const char *axis_label(const struct slice_axis *axis);
 
-/* The part to draw where there is room for only one: the size of a complex array, but the real part of a potential. */
+/* The part to draw where there is room for only one: the size of a complex array, but the real part of a potential,
+ * or the imaginary part of one that only absorbs. */
 enum plot_part single_part(const struct figure *figure);
 
 /* Fits a scale to an axis's coordinates, with so many of their mean spacing to spare at each end. */

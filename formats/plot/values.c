@@ -45,11 +45,29 @@ const char *axis_label(const struct slice_axis *axis)
     return kind == AXIS_TIME ? "t" : kind == AXIS_SWEEP ? axis->name + strlen("sweep_") : axis->name;
 }
 
+static bool has_real_part(const struct array_view *view)
+{
+    int64_t elements = array_elements(&view->layout);
+    for (int64_t first = 0; first < elements; first += PIECE_ELEMENTS) {
+        double numbers[2 * PIECE_ELEMENTS];
+        int64_t count = LESSER(elements - first, PIECE_ELEMENTS);
+        /* Drawing will come to the same fault, and report it. */
+        if (!array_view_read_doubles(view, first, count, numbers))
+            return true;
+        for (int64_t i = 0; i < count; i++)
+            if (fabs(numbers[2 * i]) > 0)
+                return true;
+    }
+    return false;
+}
+
 enum plot_part single_part(const struct figure *figure)
 {
     if (figure->options->part != PART_AUTO || !slice_is_complex(&figure->slice))
         return figure->options->part;
-    return strcmp(figure->slice.name, "potential") == 0 ? PART_REAL : PART_ABS;
+    if (strcmp(figure->slice.name, "potential") != 0)
+        return PART_ABS;
+    return has_real_part(&figure->slice.view) ? PART_REAL : PART_IMAG;
 }
 
 static bool holds_whole_numbers(const struct array_view *view)

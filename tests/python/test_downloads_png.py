@@ -254,6 +254,11 @@ def test_a_complex_potential_is_mapped_by_its_real_part(shared_daemon, picture):
     assert (picture(number, "potential") == picture(number, "potential", "part=real")).all()
 
 
+def test_a_potential_that_only_absorbs_is_mapped_by_its_imaginary_part(shared_daemon, picture):
+    number = shared_daemon.run(wave_job([7, 5], initial=1, potential="-i*x^2"))
+    assert (picture(number, "potential") == picture(number, "potential", "part=imag")).all()
+
+
 def test_vortices_are_dots_in_the_plane_coloured_by_their_sign(shared_daemon, frame):
     vortices = np.array([[-1, 0, 1], [1, 4, -2]], np.float32)
     number = store(shared_daemon, {}, vortices=(["vortex", "vortex_column"], vortices))

@@ -143,14 +143,14 @@ def test_single_precision_states_and_lists_are_shown_as_they_are_meant(page, dae
         "norm": (["t"], np.float32([0.1])),
         "potential": (["x"], np.complex64([-1 - 2j, 3])),
         "energy": (["sweep_g", "state"], np.array([[0.5, 1.5], [0.75, 1.75]])),
-        "vortices": (["vortex", "vortex_column"], np.array([[4.0, 5, 1], [6, 7, -1]])),
+        "pairs": (["pair", "pair_column"], np.array([[4.0, 5, 1], [6, 7, -1]])),
     }
     page.open(store(daemon, {"t": [7], "x": [1, 2], "sweep_g": [10, 20]}, **arrays))
     assert page.browser.texts(".viewer-number") == ["0.1"]
     for name, shown, curve in (
         ("potential", "Re potential", [[1, -1], [2, 3]]),
         ("energy", "energy at state = 0", [[10, 0.5], [20, 0.75]]),
-        ("vortices", "vortices at vortex_column = 0", [[0, 4], [1, 6]]),
+        ("pairs", "pairs at pair_column = 0", [[0, 4], [1, 6]]),
     ):
         page.pick("array", name)
         assert (page.shown(), page.chart()["curves"]) == (shown, [curve])
