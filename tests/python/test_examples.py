@@ -1,10 +1,20 @@
 """The examples, and the theory that their comments quote. The slower ones are run on coarser grids."""
 
 import numpy as np
+import pytest
 from pytest import approx
 
-from harness import ROOT, form_of
+from harness import ROOT, Daemon, form_of
 from known import load
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    """With one thread, since two wait for each other at every step when other tests keep the cores busy."""
+    started = Daemon(tmp_path)
+    started.start("--threads", "1")
+    yield started
+    started.stop()
 
 
 def example(daemon, name):
@@ -28,34 +38,34 @@ def test_every_example_passes_a_dry_run_with_no_warning(daemon):
         assert (reply.status, reply.json().get("warnings")) == (200, []), (path, reply.body)
 
 
-def test_the_sweep_gives_the_transmission_of_eckart(shared_daemon):
-    job = example(shared_daemon, "tunnelling_sweep")
+def test_the_sweep_gives_the_transmission_of_eckart(daemon):
+    job = example(daemon, "tunnelling_sweep")
     job["sweep"]["energy"] = [1.8]
-    number = shared_daemon.run(job)
+    number = daemon.run(job)
     deviations = np.linspace(-6, 6, 101)
     p = np.sqrt(2 * 1.8) + deviations / (2 * job["initial"]["gaussian"]["width"])
     thickness = np.array(job["sweep"]["thickness"])[:, None]
     s = np.sinh(np.pi * p * thickness) ** 2
     c = np.cosh(np.pi / 2 * np.sqrt(8 * job["constants"]["height"] * thickness**2 - 1)) ** 2
     expected = np.average(s / (s + c), axis=1, weights=np.exp(-(deviations**2) / 2))
-    found = load(shared_daemon, number, "observable_transmitted", "sweep_energy=0&sample_t=-1")
+    found = load(daemon, number, "observable_transmitted", "sweep_energy=0&sample_t=-1")
     assert found == approx(expected, abs=2e-4)
 
 
-def test_the_double_slit_is_dark_where_the_paths_differ_by_half_a_wave(shared_daemon):
-    job = coarser(example(shared_daemon, "double_slit")) | {"output": {"snapshots": 1, "samples": 2}}
+def test_the_double_slit_is_dark_where_the_paths_differ_by_half_a_wave(daemon):
+    job = coarser(example(daemon, "double_slit")) | {"output": {"snapshots": 1, "samples": 2}}
     job["time"]["step"] *= 3
-    number = shared_daemon.run(job)
-    kx, ky = (load(shared_daemon, number, name) for name in ("kx", "ky"))
-    onwards = load(shared_daemon, number, "momentum_density", "t=-1")[kx > 0].sum(axis=0)
+    number = daemon.run(job)
+    kx, ky = (load(daemon, number, name) for name in ("kx", "ky"))
+    onwards = load(daemon, number, "momentum_density", "t=-1")[kx > 0].sum(axis=0)
     is_dark = (onwards < np.roll(onwards, 1)) & (onwards < np.roll(onwards, -1))
     expected = (np.arange(-3, 3) + 0.5) * 2 * np.pi / job["constants"]["apart"]
     assert ky[is_dark & (abs(ky) < 4.5)] == approx(expected)
 
 
-def test_the_solitons_are_shifted_as_zakharov_and_shabat_found(shared_daemon):
-    job = example(shared_daemon, "soliton_collision")
-    ended = shared_daemon.job(shared_daemon.run(job))
+def test_the_solitons_are_shifted_as_zakharov_and_shabat_found(daemon):
+    job = example(daemon, "soliton_collision")
+    ended = daemon.job(daemon.run(job))
     a, b, v, away = (job["constants"][name] for name in ("a", "b", "v", "away"))
     shift = np.log(((a + b) ** 2 + (2 * v) ** 2) / ((a - b) ** 2 + (2 * v) ** 2))
     assert ended["summary"]["observable_tall"] == approx(away + shift / a, abs=1e-4)
@@ -63,9 +73,9 @@ def test_the_solitons_are_shifted_as_zakharov_and_shabat_found(shared_daemon):
     assert ended["warnings"] == []
 
 
-def test_the_vortex_lattice_has_the_density_of_feynman(shared_daemon):
-    job = coarser(example(shared_daemon, "vortex_lattice"))
-    x, y, charge = load(shared_daemon, shared_daemon.run(job), "vortices").T
+def test_the_vortex_lattice_has_the_density_of_feynman(daemon):
+    job = coarser(example(daemon, "vortex_lattice"))
+    x, y, charge = load(daemon, daemon.run(job), "vortices").T
     assert set(charge) == {1}
     spacing = np.sqrt(np.pi / job["rotation"] / np.sin(np.pi / 3))
     shells = np.repeat([0, 1, np.sqrt(3), 2], [1, 6, 6, 6])
