@@ -54,6 +54,7 @@ void describe_job(cJSON *json, const struct job_view *view, const struct user *v
     json_set_number(json, "queue_position", view->queue_position ? (double)view->queue_position : NAN);
     json_set_string(json, "waiting_for", view->waiting_for);
     json_set_string(json, "device", job->device);
+    json_set_number(json, "slurm_job", job->slurm_id ? (double)job->slurm_id : NAN);
     set_time(json, "submitted", job->submitted);
     set_time(json, "started", job->started);
     set_time(json, "finished", job->finished);

@@ -8,6 +8,7 @@ static void set_seconds(cJSON *json, const char *name, const double seconds[DEVI
     cJSON *by_kind = cJSON_AddObjectToObject(json, name);
     json_set_number(by_kind, "gpu", round(seconds[KIND_GPU] * 1e3) / 1e3);
     json_set_number(by_kind, "cpu", round(seconds[KIND_CPU] * 1e3) / 1e3);
+    json_set_number(by_kind, "slurm", round(seconds[KIND_SLURM] * 1e3) / 1e3);
 }
 
 static void describe_user(cJSON *json, const struct user *user, const struct account_view *account)

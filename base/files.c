@@ -247,6 +247,12 @@ bool tree_remove(const char *path, struct error *error)
     return fail_errno(error, "Cannot remove %s", path);
 }
 
+const char *path_absolute(struct arena *arena, const char *path)
+{
+    char working[PATH_MAX];
+    return *path != '/' && getcwd(working, sizeof working) ? arena_printf(arena, "%s/%s", working, path) : path;
+}
+
 const char *program_directory(struct arena *arena)
 {
     char *path = arena_alloc(arena, PATH_MAX);

@@ -56,5 +56,8 @@ bool tree_sync(const char *path, struct error *error);
 /* Removes a file, or a directory and all that is in it. One that is not there counts as removed. */
 bool tree_remove(const char *path, struct error *error);
 
+/* Puts the working directory in front of a relative path. Links are left as they are. */
+const char *path_absolute(struct arena *arena, const char *path);
+
 /* The directory that holds the running program. */
 const char *program_directory(struct arena *arena);

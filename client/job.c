@@ -72,7 +72,7 @@ const char *job_ending(struct arena *arena, const cJSON *job)
                             cell_of_member(arena, job, "device"));
     if (job_is(job, "failed"))
         return arena_printf(arena, "Job %s failed%s%s", id, error ? ": " : ".", error ? error : "");
-    return arena_printf(arena, "Job %s was cancelled.", id);
+    return arena_printf(arena, "Job %s was cancelled%s%s", id, error ? ": " : ".", error ? error : "");
 }
 
 void job_print_summary(struct arena *arena, const cJSON *job)

@@ -115,6 +115,8 @@ static void print_job(struct arena *arena, const cJSON *job)
     add_fact(table, "tags", cell_of_list(arena, json_get(job, "tags"), ", "));
     add_fact(table, "state", arena_printf(arena, "%s%s%s", cell_of_state(arena, job), *outlook ? ", " : "", outlook));
     add_fact(table, "device", cell_of_member(arena, job, "device"));
+    if (json_get_number(job, "slurm_job", 0) > 0)
+        add_fact(table, "slurm job", cell_of_member(arena, job, "slurm_job"));
     add_fact(table, "priority", json_get_number(job, "priority", 0) != 0 ? cell_of_member(arena, job, "priority") : "");
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         add_fact(table, flags[i], cJSON_IsTrue(json_get(job, flags[i])) ? "yes" : "");

@@ -12,6 +12,15 @@ static const char *cell_of_bytes(struct arena *arena, const cJSON *object, const
     return text_of_bytes(arena, json_get_number(object, name, 0));
 }
 
+/* A cluster has no total. */
+static const char *cell_of_memory(struct arena *arena, const cJSON *device)
+{
+    const char *used = cell_of_bytes(arena, device, "memory_used_bytes");
+    if (json_get_number(device, "memory_bytes", 0) == 0)
+        return used;
+    return arena_printf(arena, "%s of %s", used, cell_of_bytes(arena, device, "memory_bytes"));
+}
+
 static void print_box(struct simq *simq, const cJSON *status, const cJSON *me)
 {
     struct arena *arena = simq->arena;
@@ -41,9 +50,7 @@ static void print_devices(struct arena *arena, const cJSON *devices)
         table_add(table, cell_of_member(arena, device, "name"), cell_of_member(arena, device, "model"),
                   cell_of_member(arena, device, "state"),
                   arena_printf(arena, "%d of %s", cJSON_GetArraySize(running), cell_of_member(arena, device, "slots")),
-                  arena_printf(arena, "%s of %s", cell_of_bytes(arena, device, "memory_used_bytes"),
-                               cell_of_bytes(arena, device, "memory_bytes")),
-                  cell_of_list(arena, running, " "));
+                  cell_of_memory(arena, device), cell_of_list(arena, running, " "));
     }
     table_print(table);
     FOR_EACH_MEMBER (device, devices)

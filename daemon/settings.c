@@ -25,6 +25,8 @@ static const struct setting {
     {"config", &VALUE_FILE, AT(config), NULL, "settings, as lines of `name = value` [" SYSTEM_CONFIG "]"},
     {"data", &VALUE_DIRECTORY, AT(queue.data), NULL,
      "where the queue and the results are kept [$XDG_STATE_HOME/simqd]"},
+    {"job-data", &VALUE_DIRECTORY, AT(queue.job_data), NULL,
+     "where the jobs' files are kept instead, such as a file system that a cluster shares"},
     {"listen", &VALUE_ADDRESS, AT(server.listen), "127.0.0.1:8470", "a numeric address; port 0 picks a free one"},
     {"tls-cert", &VALUE_FILE, AT(server.tls_cert), NULL, "serve HTTPS with this certificate chain, in PEM"},
     {"tls-key", &VALUE_FILE, AT(server.tls_key), NULL, "its private key"},
@@ -44,12 +46,28 @@ static const struct setting {
     {"share-half-life", &VALUE_TIME, AT(queue.half_life_seconds), "12h",
      "how fast past use stops counting against a user"},
     {"hang-after", &VALUE_TIME, AT(queue.hang_seconds), "10m", "the silence after which a worker counts as hung"},
+    {"slurm-partition", &VALUE_NAME, AT(queue.slurm.partition), NULL, "where jobs with the device \"slurm\" run"},
+    {"slurm-account", &VALUE_NAME, AT(queue.slurm.account), NULL, "the account that Slurm charges"},
+    {"slurm-gpu", &VALUE_NAME_OR_NONE, AT(queue.slurm.gpu), "none",
+     "the type of GPU that a job gets there, or any; with none it runs on CPUs"},
+    {"slurm-cpus", &VALUE_CORES, AT(queue.slurm.cpus), "4", "the cores that a job gets there"},
+    {"slurm-time", &VALUE_TIME, AT(queue.slurm.longest_seconds), "4h",
+     "the most time to ask for at once; a longer job is saved and submitted again"},
+    {"slurm-options", &VALUE_OPTIONS, AT(queue.slurm.options), NULL, "more options for sbatch, with spaces between"},
+    {"slurm-workers", &VALUE_DIRECTORY, AT(queue.slurm.workers), NULL,
+     "where the workers' programs are on the nodes [as on this box]"},
+    {"slurm-max-jobs", &VALUE_COUNT, AT(queue.slurm.most_jobs), "20", "jobs that Slurm is given at a time"},
+    {"slurm-spill-after", &VALUE_TIME_OR_OFF, AT(queue.slurm.spill_seconds), "off",
+     "send \"auto\" jobs to Slurm if they would wait this long here"},
+    {"slurm-poll", &VALUE_TIME, AT(queue.slurm.poll_seconds), "15s", "how often Slurm is asked about its jobs"},
+    {"slurm-grace", &VALUE_TIME, AT(queue.slurm.grace_seconds), "2m",
+     "how long news from the cluster may take to show"},
 };
 
 void settings_print_help(void)
 {
     for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
-        printf("  --%s %-*s %s", setting->name, 23 - (int)strlen(setting->name), setting->kind->placeholder,
+        printf("  --%s %-*s %s", setting->name, 26 - (int)strlen(setting->name), setting->kind->placeholder,
                setting->help);
         if (setting->fallback)
             printf(" [%s]", setting->fallback);
@@ -191,6 +209,11 @@ bool settings_read(struct settings *settings, struct arena *arena, int argc, cha
                                         : read_system_config(&flags_alone, arena, &lines, error);
     if (!has_lines || !assign_all(settings, arena, lines, error) || !assign_all(settings, arena, flags, error))
         return false;
+    struct slurm_settings *slurm = &settings->queue.slurm;
+    slurm->workers = path_absolute(arena, slurm->workers ? slurm->workers : settings->queue.workers);
+    if (slurm->spill_seconds > 0 && !slurm->partition)
+        return fail(error, ERROR_INVALID,
+                    "slurm-spill-after is set, but there is no slurm-partition to spill over to.");
     return settings->queue.data ||
            fail(error, ERROR_INVALID, "There is no home directory to keep jobs in. Give --data.");
 }

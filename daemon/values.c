@@ -65,6 +65,31 @@ static bool read_path(const char *text, void *target)
     return read_text(text, target) && *text != '~';
 }
 
+static bool read_name(const char *text, void *target)
+{
+    const char *end = text;
+    while (isalnum((unsigned char)*end) || (*end && strchr("._-,", *end)))
+        end++;
+    return read_text(text, target) && *end == '\0';
+}
+
+static bool read_name_or_none(const char *text, void *target)
+{
+    *(const char **)target = strcasecmp(text, "any") == 0 ? "any" : NULL;
+    return is_among(text, " any none ") || read_name(text, target);
+}
+
+/* A word on its own would be taken for the script to run. */
+static bool read_options(const char *text, void *target)
+{
+    for (const char *word = text + strspn(text, " \t"); *word; word += strspn(word, " \t")) {
+        if (strncmp(word, "--", strlen("--")) != 0 || !isalpha((unsigned char)word[strlen("--")]))
+            return false;
+        word += strcspn(word, " \t");
+    }
+    return read_text(text, target);
+}
+
 static bool read_address(const char *text, void *target)
 {
     struct arena arena = {0};
@@ -90,6 +115,11 @@ static bool read_threads(const char *text, void *target)
 {
     int64_t *threads = target;
     return text_to_integer(text, threads) && *threads >= 0 && *threads <= MOST_THREADS;
+}
+
+static bool read_cores(const char *text, void *target)
+{
+    return read_threads(text, target) && *(int64_t *)target > 0;
 }
 
 static bool read_count(const char *text, void *target)
@@ -122,6 +152,7 @@ bool value_read(const struct value_kind *kind, const char *text, void *target)
     return true;
 }
 
+#define A_NAME "a name of letters, digits, dots, hyphens and underscores"
 #define A_SIZE "a size, such as 500MB or 2TiB"
 #define A_TIME "a time with its unit, such as 30s, 5m, 12h or 90d"
 
@@ -129,6 +160,12 @@ const struct value_kind VALUE_FILE = {"FILE", "a file's path, with no ~", read_p
 const struct value_kind VALUE_DIRECTORY = {"DIR", "a directory's path, with no ~", read_path};
 const struct value_kind VALUE_ADDRESS = {
     "HOST:PORT", "a numeric address and a port, such as 127.0.0.1:8470 or [::]:8470", read_address};
+const struct value_kind VALUE_NAME = {"NAME", A_NAME, read_name};
+const struct value_kind VALUE_NAME_OR_NONE = {"NAME|none", A_NAME ", any or none", read_name_or_none};
+const struct value_kind VALUE_OPTIONS = {"OPTIONS", "long options such as --qos=low, with spaces between",
+                                         read_options};
+const struct value_kind VALUE_CORES = {"N", "a whole number from 1 to 4096", read_cores};
+const struct value_kind VALUE_COUNT = {"N", "a whole number above 0", read_count};
 const struct value_kind VALUE_FLAG = {"", "true or false", read_flag};
 const struct value_kind VALUE_ALL_OR_NONE = {"all|none", "all or none", read_all_or_none};
 const struct value_kind VALUE_THREADS = {"N", "a whole number from 0 to 4096", read_threads};

@@ -12,6 +12,9 @@ struct value_kind {
 
 /* Each kind, and the type of its target. */
 extern const struct value_kind VALUE_FILE, VALUE_DIRECTORY, VALUE_ADDRESS; /* const char * */
+extern const struct value_kind VALUE_NAME, VALUE_OPTIONS;                  /* const char * */
+extern const struct value_kind VALUE_NAME_OR_NONE;                         /* const char *, or NULL */
+extern const struct value_kind VALUE_CORES, VALUE_COUNT;                   /* int64_t */
 extern const struct value_kind VALUE_FLAG, VALUE_ALL_OR_NONE;              /* bool */
 extern const struct value_kind VALUE_THREADS, VALUE_COUNT_OR_OFF;          /* int64_t */
 extern const struct value_kind VALUE_SIZE, VALUE_SIZE_OR_OFF;              /* int64_t, in bytes */

@@ -17,7 +17,8 @@ const char *const job_state_names[JOB_STATES] = {"queued", "running", "paused", 
     INTEGER(shared) INTEGER(keep) TEXT(requested) TEXT(device) REAL(progress) REAL(saved_progress)              \
     INTEGER(submitted) INTEGER(started) INTEGER(finished) REAL(run_seconds) INTEGER(stored_bytes) TEXT(warnings) \
     TEXT(summary) TEXT(error) INTEGER(failed_for) INTEGER(blame) TEXT(lacked) INTEGER(setbacks) INTEGER(not_before) \
-    INTEGER(is_unplanned)
+    INTEGER(is_unplanned) INTEGER(may_spill) INTEGER(launch) INTEGER(slurm_id) INTEGER(turn) INTEGER(is_withdrawn) \
+    INTEGER(memory_doublings)
 // clang-format on
 
 #define NAME(member) ", " #member

@@ -25,7 +25,8 @@ static inline bool job_has_ended(enum job_state state)
 struct job_record {
     int64_t id, owner_id;
     const char *type;
-    const char *target; /* where it may run: "cpu", "gpu" or "gpu:N" */
+    const char *target; /* where it may run: "cpu", "gpu", "gpu:N" or "slurm" */
+    bool may_spill;     /* over to Slurm, since its device is "auto" */
     bool is_short;
     double estimated_seconds;
     int64_t memory;
@@ -58,6 +59,13 @@ struct job_record {
     const char *lacked; /* "memory" or "disk" if its last attempt ran out of that, or NULL */
     int64_t setbacks;   /* how many attempts did */
     int64_t not_before; /* when to try again */
+
+    /* Its submission to Slurm, for as long as that may have it. See queue/slurm/cluster.h. */
+    int64_t launch;           /* when it was made, which is its number too; or 0 */
+    int64_t slurm_id;         /* or 0 */
+    int64_t turn;             /* how many workers it is known to have had */
+    bool is_withdrawn;        /* it is no longer wanted */
+    int64_t memory_doublings; /* how often Slurm's memory was too little; this outlasts a launch */
 
     /* From other tables. */
     const char *owner;

@@ -64,6 +64,15 @@ static const char *const migrations[] = {
     "CREATE INDEX reads_by_source ON reads (source);"
     "ALTER TABLE jobs ADD COLUMN is_unplanned INTEGER NOT NULL DEFAULT 0;"
     "CREATE INDEX unplanned_jobs ON jobs (id) WHERE is_unplanned;",
+
+    "ALTER TABLE jobs ADD COLUMN may_spill INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN launch INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN slurm_id INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN is_withdrawn INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN memory_doublings INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE usage ADD COLUMN slurm_recent REAL NOT NULL DEFAULT 0;"
+    "ALTER TABLE usage ADD COLUMN slurm_total REAL NOT NULL DEFAULT 0;",
 };
 
 static const int64_t latest = COUNT_OF(migrations);

@@ -126,8 +126,10 @@ bool db_find_user(struct db *db, const char *token, struct user *user, bool *is_
 
 bool db_get_usage(struct db *db, int64_t user, struct usage *usage, struct error *error)
 {
-    struct query query = query_about_id(
-        db, user, "SELECT cpu_recent, gpu_recent, cpu_total, gpu_total, as_of FROM usage WHERE user = :id");
+    struct query query =
+        query_about_id(db, user,
+                       "SELECT cpu_recent, gpu_recent, slurm_recent, cpu_total, gpu_total, slurm_total, as_of "
+                       "FROM usage WHERE user = :id");
     *usage = (struct usage){0};
     if (query_step(&query)) {
         for (int kind = 0; kind < DEVICE_KINDS; kind++) {
@@ -141,12 +143,16 @@ bool db_get_usage(struct db *db, int64_t user, struct usage *usage, struct error
 
 bool db_set_usage(struct db *db, int64_t user, const struct usage *usage, struct error *error)
 {
-    struct query query = query_about_id(
-        db, user, "REPLACE INTO usage VALUES (:id, :cpu_recent, :gpu_recent, :cpu_total, :gpu_total, :as_of)");
+    struct query query =
+        query_about_id(db, user,
+                       "REPLACE INTO usage VALUES (:id, :cpu_recent, :gpu_recent, :cpu_total, :gpu_total, :as_of, "
+                       ":slurm_recent, :slurm_total)");
     query_bind_real(&query, ":cpu_recent", usage->recent[KIND_CPU]);
     query_bind_real(&query, ":gpu_recent", usage->recent[KIND_GPU]);
     query_bind_real(&query, ":cpu_total", usage->total[KIND_CPU]);
     query_bind_real(&query, ":gpu_total", usage->total[KIND_GPU]);
+    query_bind_real(&query, ":slurm_recent", usage->recent[KIND_SLURM]);
+    query_bind_real(&query, ":slurm_total", usage->total[KIND_SLURM]);
     query_bind_integer(&query, ":as_of", usage->as_of);
     return query_run(&query, NULL, error);
 }

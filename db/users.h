@@ -31,7 +31,7 @@ struct user *db_list_users(struct db *db, struct arena *arena, size_t *count, st
 /* Sets user->id to 0 if the token, which may be NULL, is nobody's. `is_open` says that there has never been a user. */
 bool db_find_user(struct db *db, const char *token, struct user *user, bool *is_open, struct error *error);
 
-enum device_kind { KIND_CPU, KIND_GPU, DEVICE_KINDS };
+enum device_kind { KIND_CPU, KIND_GPU, KIND_SLURM, DEVICE_KINDS };
 
 /* Seconds of a whole device. */
 struct usage {

@@ -1,2 +1,2 @@
 simqd_library(queue)
-target_link_libraries(queue PUBLIC db sim channel)
+target_link_libraries(queue PUBLIC db sim channel ZLIB::ZLIB)

@@ -11,6 +11,8 @@
 
 enum device_kind kind_of(const struct job_record *job)
 {
+    if (strcmp(job->target, SLURM_DEVICE) == 0)
+        return KIND_SLURM;
     return strcmp(job->target, "cpu") == 0 ? KIND_CPU : KIND_GPU;
 }
 
@@ -36,8 +38,9 @@ static int64_t promised_bytes(const struct job_record *job)
 
 struct place place_of(const struct job_record *job)
 {
-    return (struct place){ticket_of(job), job->estimated_seconds * (1 - job->saved_progress), promised_bytes(job),
-                          job->not_before, job->saved_progress > 0};
+    return (struct place){ticket_of(job),          job->estimated_seconds * (1 - job->saved_progress),
+                          promised_bytes(job),     job->not_before,
+                          job->saved_progress > 0, job->may_spill};
 }
 
 struct account *account_of(struct queue *queue, int64_t user)
@@ -78,13 +81,14 @@ void accounts_enter(struct queue *queue, const struct job_record *job, int sign)
     struct place place = place_of(job);
     if (sign < 0)
         line_remove(&account->lines[kind_of(job)], &place.ticket);
-    else if (!job->awaits && !job->is_unplanned)
+    else if (!job->awaits && !job->is_unplanned && !job->launch)
         line_add(&account->lines[kind_of(job)], place);
 }
 
 static void enter_job(void *queue, const struct job_record *job)
 {
     accounts_enter(queue, job, +1);
+    cluster_follow(queue, job->id, job);
 }
 
 static bool load_usage(struct queue *queue, int64_t user, struct error *error)

@@ -61,13 +61,14 @@ static bool make(struct cached_file *file, struct arena *arena, struct error *er
     return file->make(file, placement.draft, error) && queue_change(file->queue, place, &placement, error);
 }
 
-/* The lock is one on the job's results, and goes with the arena. */
+/* The lock is one on the job's results, and goes with the arena. Without locks, each caller makes its own file. */
 static bool make_once(struct cached_file *file, const char *path, struct arena *arena, struct error *error)
 {
     const char *results = storage_path(file->queue, arena, file->job, JOB_RESULTS);
     int lock = file_own(arena, open(results, O_RDONLY | O_CLOEXEC));
-    if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0)
-        return fail_errno(error, "Cannot lock the results of job %" PRId64, file->job);
+    if (lock < 0)
+        return fail_errno(error, "Cannot open the results of job %" PRId64, file->job);
+    TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
     return file_exists(path) || make(file, arena, error);
 }
 

@@ -56,6 +56,7 @@ static void apply(struct queue *queue, const struct edit *edit)
         accounts_enter(queue, &edit->after, +1);
         slots_follow(queue, &edit->after);
     }
+    cluster_follow(queue, edit->after.id ? edit->after.id : edit->before.id, &edit->after);
     if (!queue->watchers)
         return;
     struct arena arena = {0};

@@ -14,7 +14,7 @@ enum { RESERVE_BYTES = 8 * MIB, RESERVE_PIECE_BYTES = 512 * KIB, REPAYMENT_BYTES
 
 int64_t disk_measure(struct queue *queue)
 {
-    int64_t bytes = path_free_bytes(queue->settings.data);
+    int64_t bytes = path_free_bytes(queue->settings.job_data);
     queue->disk_free = bytes;
     return bytes;
 }
@@ -40,7 +40,7 @@ void disk_fill_reserve(struct queue *queue)
 {
     struct arena arena = {0};
     const char *path = reserve_path(queue, &arena);
-    if (file_size(path) < RESERVE_BYTES && disk_measure(queue) > DISK_FLOOR_BYTES) {
+    if (file_size(path) < RESERVE_BYTES && path_free_bytes(queue->settings.data) > DISK_FLOOR_BYTES) {
         int descriptor = file_own(&arena, open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
         if (descriptor >= 0)
             posix_fallocate(descriptor, 0, RESERVE_BYTES);

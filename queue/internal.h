@@ -26,6 +26,11 @@ enum { BLAME_FOR_A_KILL = 1, BLAME_FOR_A_CRASH = 6, BLAME_OF_A_SUSPECT = 6, BLAM
 /* The longest that a job waits after running out of memory or disk. */
 enum { LONGEST_SETBACK_SECONDS = 300 };
 
+/* A job is silent while it saves, so it is given the time to write its memory to a slow disk. */
+#define SLOWEST_BYTES_A_SECOND 20e6
+
+#define SLURM_DEVICE "slurm"
+
 /* A running job. Its times are clock_seconds(). */
 struct slot {
     struct ticket ticket; /* its id is 0 if the slot is free */
@@ -59,6 +64,20 @@ struct runner {
     struct slot slots[GPU_SLOTS];
 };
 
+extern const char *const runner_state_names[];
+
+/* Slurm, which has no runner and no slots. queue/slurm/ looks after it. */
+struct cluster {
+    struct launch *launches;
+    enum runner_state state;
+    char problem[ERROR_DETAIL_SIZE]; /* why it is down */
+    int64_t deaths;
+    bool may_have_strays;   /* Slurm jobs that belong to no launch */
+    atomic_bool has_litter; /* directories likewise */
+    bool has_threads;
+    pthread_t talker, watcher;
+};
+
 /* All that the queue keeps about one user. */
 struct account {
     struct account *next;
@@ -87,6 +106,7 @@ struct queue {
     pthread_cond_t changed; /* a job, or a runner */
     struct runner *runners; /* the GPUs, and last the CPU */
     int runner_count;
+    struct cluster cluster;
     struct account *accounts;
     double charged; /* when the accounts last were */
     struct watcher *watchers;
@@ -140,6 +160,9 @@ bool change_put_back(struct change *change, struct job_record *job);
 
 /* Puts a job back in line, to wait a while for what it `lacked`. */
 bool change_set_back(struct change *change, struct job_record *job, const char *lacked);
+
+/* scheduler.c. Gets a queued job's directory ready for a worker. If that cannot be, the job is set back or fails. */
+bool change_prepare(struct change *change, struct job_record *job, bool *is_ready);
 
 /* From here on, a function wants `lock` held unless it says otherwise. */
 
@@ -206,6 +229,27 @@ void outcome_of_death(struct runner *runner, struct slot *slot, const char *how,
 /* view.c */
 void view_complete(struct queue *queue, struct arena *arena, struct job_view *view);
 
+/* The forecast for a long job that may run on any local device of a kind. It is 0 if the job could start now. */
+double view_seconds_to_start(struct queue *queue, enum device_kind kind, const struct ticket *ticket);
+
+/* slurm/launches.c. Makes the launches agree with a job's record, which is all zero if the job is deleted. */
+void cluster_follow(struct queue *queue, int64_t id, const struct job_record *job);
+void cluster_release(void *queue);
+int cluster_count_running(const struct queue *queue);
+void cluster_add_ids(const struct queue *queue, struct buffer *ids);
+void cluster_describe(const struct queue *queue, cJSON *device);
+
+/* What a job in line for Slurm waits for, whatever its place (or NULL), and otherwise. */
+const char *cluster_obstacle(const struct queue *queue, struct arena *arena);
+const char *cluster_delay(const struct queue *queue, struct arena *arena);
+
+/* For a job with a launch. True if it runs and cannot be saved. */
+bool cluster_complete_view(struct queue *queue, struct arena *arena, struct job_view *view);
+
+/* slurm/squeue.c and slurm/follow.c. The threads want no lock. */
+void *cluster_talk(void *queue);
+void *cluster_watch(void *queue);
+
 /* watch.c */
 void queue_announce(struct queue *queue, struct job_event *event);
 
@@ -254,7 +298,8 @@ bool sources_link(struct queue *queue, const struct job *job, int64_t source, co
                   struct error *error);
 
 /* storage.c */
-bool storage_claim(struct arena *arena, const char *data, struct error *error);
+/* Also fills in settings->job_data. */
+bool storage_claim(struct arena *arena, struct queue_settings *settings, struct error *error);
 bool storage_recover(struct queue *queue, struct error *error);
 const char *storage_path(const struct queue *queue, struct arena *arena, int64_t id, const char *name);
 

@@ -13,7 +13,7 @@ struct place {
     double seconds;     /* that it still needs */
     int64_t disk_bytes; /* likewise */
     int64_t not_before;
-    bool has_checkpoint;
+    bool has_checkpoint, may_spill;
     struct workload ahead; /* of it in this line; the line's own business */
 };
 

@@ -1,4 +1,4 @@
-/* The front of the queue, in order: what runs, then what is in line, and then what waits for another job. */
+/* The front of the queue, in order: what runs, what Slurm has, what is in line, and then what waits for another job. */
 #include "queue/internal.h"
 
 #include <stdlib.h>
@@ -42,6 +42,7 @@ static bool find_ids(struct queue *queue, struct arena *arena, size_t most, stru
     FOR_EACH_RUNNER (runner, queue)
         FOR_EACH_BUSY_SLOT (slot, runner)
             add_id(ids, slot->ticket.id);
+    cluster_add_ids(queue, ids);
     for (enum device_kind kind = 0; kind < DEVICE_KINDS; kind++)
         add_lines(queue, arena, kind, most, ids);
     pthread_mutex_unlock(&queue->lock);
@@ -61,7 +62,9 @@ static int64_t place_in_list(const struct job_view *view)
 {
     if (view->record.state == JOB_RUNNING)
         return 0;
-    return view->queue_position > 0 ? view->queue_position : INT64_MAX;
+    if (view->record.launch)
+        return 1;
+    return view->queue_position > 0 ? 1 + view->queue_position : INT64_MAX;
 }
 
 static int in_queue_order(const void *first, const void *second)

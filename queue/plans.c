@@ -5,7 +5,10 @@
 #include "base/text.h"
 #include "sim/directory.h"
 
+#include <string.h>
+
 #define PLAN_SECONDS 600.0
+#define MEMORY_IF_UNKNOWN (1024 * GIB)
 
 /* Each may take gigabytes and minutes that no job is charged for, so the rest wait their turn. */
 enum { MOST_PLANNERS = 4, MOST_PLANNERS_OF_A_USER = 2 };
@@ -17,6 +20,10 @@ struct destination {
 
 static struct destination destination_of(struct queue *queue, const char *target)
 {
+    /* What the nodes have is for Slurm to say. */
+    const struct slurm_settings *slurm = &queue->settings.slurm;
+    if (strcmp(target, SLURM_DEVICE) == 0)
+        return (struct destination){{slurm->gpu != NULL, (int)slurm->cpus}, MEMORY_IF_UNKNOWN};
     struct destination to = {0};
     pthread_mutex_lock(&queue->lock);
     FOR_EACH_RUNNER (runner, queue) {
@@ -24,7 +31,8 @@ static struct destination destination_of(struct queue *queue, const char *target
             continue;
         to.machine = (struct machine){runner->kind == KIND_GPU, GREATER(runner->threads, 1)};
         /* A device that is down has not said what it has, so it gets the benefit of the doubt. */
-        int64_t most = runner->memory ? policy_most_memory(runner->memory, runner->slot_count, false) : 1024 * GIB;
+        int64_t most =
+            runner->memory ? policy_most_memory(runner->memory, runner->slot_count, false) : MEMORY_IF_UNKNOWN;
         to.memory = fmax(to.memory, (double)most);
     }
     pthread_mutex_unlock(&queue->lock);

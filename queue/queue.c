@@ -42,13 +42,15 @@ bool queue_drain(struct queue *queue, bool draining, struct error *error)
     return true;
 }
 
-/* Whatever is running now was running when the last daemon died. */
+/* Whatever is running now was running when the last daemon died, unless it is on the cluster, where it goes on. */
 static bool put_back_running(struct change *change, void *unused)
 {
     size_t count = 0;
     struct job_filter filter = {.states = 1U << JOB_RUNNING, .limit = INT32_MAX};
     struct job_record *jobs = db_list_jobs(change->db, &change->arena, &filter, &count, change->error);
     for (size_t i = 0; jobs && i < count; i++) {
+        if (jobs[i].launch)
+            continue;
         log_to_file(storage_path(change->queue, &change->arena, jobs[i].id, JOB_LOG),
                     "Interrupted, because simqd did not stop cleanly.");
         if (!change_put_back(change, &jobs[i]))
@@ -79,10 +81,11 @@ struct queue *queue_open(struct arena *arena, const struct queue_settings *setti
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER};
     arena_defer(arena, accounts_release, queue);
-    if (!storage_claim(arena, settings->data, error))
+    arena_defer(arena, cluster_release, queue);
+    if (!storage_claim(arena, &queue->settings, error))
         return NULL;
     /* Even to open the database takes room, and the daemon must come up for anyone to delete jobs. */
-    bool drew = disk_measure(queue) < MIB && disk_draw_on_reserve(queue);
+    bool drew = path_free_bytes(settings->data) < MIB && disk_draw_on_reserve(queue);
 
     const char *path = arena_printf(arena, "%s/" DB_FILE, settings->data);
     queue->db = db_open(arena, path, DB_OWN, error);
@@ -93,6 +96,7 @@ struct queue *queue_open(struct arena *arena, const struct queue_settings *setti
     if (!ok)
         return NULL;
     disk_fill_reserve(queue);
+    disk_measure(queue);
     return queue;
 }
 
@@ -151,11 +155,26 @@ static void stop_threads(void *thing)
         pthread_join(runner->thread, NULL);
     pthread_join(queue->planner, NULL);
     pthread_join(queue->housekeeper, NULL);
+    if (queue->cluster.has_threads) {
+        pthread_join(queue->cluster.talker, NULL);
+        pthread_join(queue->cluster.watcher, NULL);
+    }
 }
 
 static void start_thread(pthread_t *thread, void *(*run)(void *), void *context)
 {
     must_have(pthread_create(thread, NULL, run, context) == 0 ? thread : NULL);
+}
+
+/* Jobs that Slurm has are seen to their end even if the partition is no longer set. */
+static void start_cluster(struct queue *queue)
+{
+    struct cluster *cluster = &queue->cluster;
+    cluster->has_threads = queue->settings.slurm.partition || cluster->launches;
+    if (cluster->has_threads) {
+        start_thread(&cluster->talker, cluster_talk, queue);
+        start_thread(&cluster->watcher, cluster_watch, queue);
+    }
 }
 
 bool queue_start(struct queue *queue, struct arena *arena, struct error *error)
@@ -184,6 +203,8 @@ bool queue_start(struct queue *queue, struct arena *arena, struct error *error)
     bool ok = cpu->memory > 0 ||
               fail(error, ERROR_SYSTEM, "The CPU worker does not start. %s It belongs beside simqd, or in --workers.",
                    cpu->problem);
+    if (ok)
+        start_cluster(queue);
     pthread_mutex_unlock(&queue->lock);
     return ok;
 }

@@ -6,15 +6,27 @@
 #include "db/jobs.h"
 #include "queue/people.h"
 
+struct slurm_settings {
+    const char *partition;         /* NULL if there is no cluster */
+    const char *account, *options; /* or NULL */
+    const char *gpu;               /* a type of card or "any"; NULL to run on the CPU */
+    const char *workers;           /* as the nodes see it */
+    int64_t cpus, most_jobs;
+    double longest_seconds, poll_seconds, grace_seconds;
+    double spill_seconds; /* 0 for never */
+};
+
 /* Among the numbers, 0 stands for no limit, or never. */
 struct queue_settings {
     const char *data;
-    const char *workers; /* the directory of their programs */
+    const char *job_data; /* where the jobs' directories are; NULL for `data` */
+    const char *workers;  /* the directory of their programs */
     bool use_gpus;
     int64_t threads;                        /* of the CPU; 0 for every core */
     int64_t most_queued, most_stored_bytes; /* for each user */
     double clean_up_seconds;
     double checkpoint_seconds, turn_seconds, half_life_seconds, hang_seconds;
+    struct slurm_settings slurm;
 };
 
 /* Takes the data directory, and picks up where the last daemon stopped. */

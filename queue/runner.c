@@ -16,9 +16,6 @@
 #define LONGEST_RETRY_SECONDS 30.0
 #define SECONDS_BETWEEN_PROGRESS_EVENTS 0.25
 
-/* A job is silent while it saves, so it is given the time to write its memory to a slow disk. */
-#define SLOWEST_BYTES_A_SECOND 20e6
-
 void runner_end_hung_worker(struct runner *runner)
 {
     if (runner->is_hung || !runner->worker.pid)

@@ -102,12 +102,27 @@ static bool prepare_directory(struct change *change, int64_t id, const char *spe
            file_replace(storage_path(change->queue, &change->arena, id, JOB_SPEC), spec, error);
 }
 
+bool change_prepare(struct change *change, struct job_record *job, bool *is_ready)
+{
+    const char *spec = db_get_spec(change->db, &change->arena, job->id, change->error);
+    struct error why;
+    if (!spec)
+        return false;
+    *is_ready = prepare_directory(change, job->id, spec, &why);
+    if (*is_ready)
+        return true;
+    if (why.kind == ERROR_NO_SPACE)
+        return change_set_back(change, job, "disk");
+    job->error = arena_copy(&change->arena, why.detail);
+    return change_move(change, job, JOB_FAILED);
+}
+
 struct start {
     struct runner *runner;
     int64_t id;
 };
 
-/* Between the decision and this, the job may have been cancelled or the worker may have died. */
+/* Between the decision and this, the job may have been cancelled or gone to Slurm, or the worker may have died. */
 static bool start(struct change *change, void *context)
 {
     const struct start *wanted = context;
@@ -118,21 +133,13 @@ static bool start(struct change *change, void *context)
     struct job_record job;
     if (!change_get(change, wanted->id, &job))
         return change->error->kind == ERROR_NOT_FOUND;
-    if (!is_open || job.state != JOB_QUEUED)
+    if (!is_open || job.state != JOB_QUEUED || job.launch)
         return true;
-
-    const char *spec = db_get_spec(change->db, &change->arena, job.id, change->error);
-    struct error why;
-    if (!spec)
+    bool is_ready = false;
+    if (!change_prepare(change, &job, &is_ready))
         return false;
-    if (prepare_directory(change, job.id, spec, &why)) {
-        job.device = wanted->runner->name;
-        return change_move(change, &job, JOB_RUNNING);
-    }
-    if (why.kind == ERROR_NO_SPACE)
-        return change_set_back(change, &job, "disk");
-    job.error = arena_copy(&change->arena, why.detail);
-    return change_move(change, &job, JOB_FAILED);
+    job.device = wanted->runner->name;
+    return !is_ready || change_move(change, &job, JOB_RUNNING);
 }
 
 static void carry_out(struct queue *queue, struct decision decision, struct runner *runner)
@@ -158,7 +165,7 @@ static bool take_turn(struct queue *queue)
     FOR_EACH_RUNNER (runner, queue)
         stop_what_must(queue, runner);
     bool acted = false;
-    for (enum device_kind kind = 0; kind < DEVICE_KINDS && !queue->draining && !queue->quiet; kind++) {
+    for (enum device_kind kind = KIND_CPU; kind <= KIND_GPU && !queue->draining && !queue->quiet; kind++) {
         struct runner *runner = NULL;
         struct decision decision = decide(queue, kind, &runner);
         acted |= decision.what != DECIDE_NOTHING;

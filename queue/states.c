@@ -32,6 +32,8 @@ static bool move_one(struct change *change, struct job_record *job, enum job_sta
         job->failed_for = 0;
         job->progress = job->saved_progress;
     }
+    if (job->launch && to != JOB_QUEUED && to != JOB_RUNNING)
+        job->is_withdrawn = true;
     if (to == JOB_DONE)
         job->progress = 1;
     return change_save(change, job);

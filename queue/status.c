@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static const char *const runner_state_names[] = {"starting", "ready", "down"};
+const char *const runner_state_names[] = {"starting", "ready", "down"};
 
 static void describe_device(cJSON *device, struct runner *runner)
 {
@@ -42,5 +42,7 @@ void queue_status(struct queue *queue, cJSON *status)
     cJSON *devices = cJSON_AddArrayToObject(status, "devices");
     FOR_EACH_RUNNER (runner, queue)
         describe_device(json_append_object(devices), runner);
+    if (queue->settings.slurm.partition)
+        cluster_describe(queue, json_append_object(devices));
     pthread_mutex_unlock(&queue->lock);
 }

@@ -1,4 +1,4 @@
-/* The data directory: lock, jobs.db, jobs/ID/ and staging/.
+/* The data directory: lock and jobs.db, and there or in the job-data, jobs/ID/ and staging/.
  *
  * A job's row and its directory cannot appear in one step. So while the row is being added, the directory is
  * staging/ID, and after a crash it goes to jobs/ if the row exists and is removed if not. Nothing under jobs/ is ever
@@ -16,10 +16,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 const char *queue_job_directory(const struct queue *queue, struct arena *arena, int64_t id)
 {
-    return arena_printf(arena, "%s/jobs/%" PRId64, queue->settings.data, id);
+    return arena_printf(arena, "%s/jobs/%" PRId64, queue->settings.job_data, id);
 }
 
 const char *storage_path(const struct queue *queue, struct arena *arena, int64_t id, const char *name)
@@ -28,19 +29,40 @@ const char *storage_path(const struct queue *queue, struct arena *arena, int64_t
 }
 
 /* The kernel drops the lock however the process ends, so it never goes stale. */
-bool storage_claim(struct arena *arena, const char *data, struct error *error)
+static bool lock_directory(struct arena *arena, const char *directory, const char *setting, struct error *error)
 {
-    if (!directory_make(data, error))
+    int lock = file_own(arena, open(arena_printf(arena, "%s/lock", directory), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return fail(error, ERROR_CONFLICT, "Another simqd is using %s. Stop it, or give this one another --%s.",
+                    directory, setting);
+    return fail_errno(error, "Cannot lock %s", directory);
+}
+
+/* It is not made here, since it may be missing only because its file system is not mounted. That may have no locks. */
+static bool claim_job_data(struct arena *arena, const struct queue_settings *settings, struct error *error)
+{
+    const char *left_behind = arena_printf(arena, "%s/jobs", settings->data);
+    if (access(settings->job_data, W_OK | X_OK) != 0)
+        return fail_errno(error, "Cannot use %s as job-data", settings->job_data);
+    if (rmdir(left_behind) != 0 && errno != ENOENT)
+        return fail(error, ERROR_CONFLICT, "There are jobs in %s. Move that directory into the job-data, %s.",
+                    left_behind, settings->job_data);
+    return lock_directory(arena, settings->job_data, "job-data", error) || error->kind != ERROR_CONFLICT;
+}
+
+bool storage_claim(struct arena *arena, struct queue_settings *settings, struct error *error)
+{
+    if (!directory_make(settings->data, error) || !lock_directory(arena, settings->data, "data", error))
         return false;
-    int lock = file_own(arena, open(arena_printf(arena, "%s/lock", data), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0) {
-        if (errno == EWOULDBLOCK)
-            return fail(error, ERROR_CONFLICT, "Another simqd is using %s. Stop it, or give this one another --data.",
-                        data);
-        return fail_errno(error, "Cannot lock %s", data);
-    }
-    return directory_make(arena_printf(arena, "%s/jobs", data), error) &&
-           directory_make(arena_printf(arena, "%s/staging", data), error) && path_sync(data, error);
+    const char *job_data = settings->job_data ? settings->job_data : settings->data;
+    if (settings->job_data && !path_is_same_file(job_data, settings->data) && !claim_job_data(arena, settings, error))
+        return false;
+    /* A cluster's nodes start in another directory. */
+    settings->job_data = path_absolute(arena, job_data);
+    return directory_make(arena_printf(arena, "%s/jobs", job_data), error) &&
+           directory_make(arena_printf(arena, "%s/staging", job_data), error) && path_sync(job_data, error);
 }
 
 static void remove_staged(void *path)
@@ -52,7 +74,7 @@ static void remove_staged(void *path)
 
 const char *queue_stage(struct queue *queue, struct arena *arena, struct error *error)
 {
-    char *path = arena_printf(arena, "%s/staging/upload-XXXXXX", queue->settings.data);
+    char *path = arena_printf(arena, "%s/staging/upload-XXXXXX", queue->settings.job_data);
     if (!mkdtemp(path)) {
         error_set_errno(error, "Cannot store the upload");
         return NULL;
@@ -65,7 +87,7 @@ const char *queue_stage(struct queue *queue, struct arena *arena, struct error *
 
 static const char *staged_path(const struct queue *queue, struct arena *arena, int64_t id)
 {
-    return arena_printf(arena, "%s/staging/%" PRId64, queue->settings.data, id);
+    return arena_printf(arena, "%s/staging/%" PRId64, queue->settings.job_data, id);
 }
 
 bool storage_stage_as(const struct queue *queue, const char *directory, int64_t id, struct error *error)
@@ -93,11 +115,11 @@ typedef bool entry_handler(struct queue *queue, struct arena *arena, const char 
 static bool for_each_entry(struct queue *queue, const char *folder, entry_handler *handle, struct error *error)
 {
     struct arena arena = {0};
-    DIR *directory = opendir(arena_printf(&arena, "%s/%s", queue->settings.data, folder));
-    bool ok = directory || fail_errno(error, "Cannot read %s/%s", queue->settings.data, folder);
+    DIR *directory = opendir(arena_printf(&arena, "%s/%s", queue->settings.job_data, folder));
+    bool ok = directory || fail_errno(error, "Cannot read %s/%s", queue->settings.job_data, folder);
     for (const struct dirent *entry; ok && (entry = readdir(directory));) {
         int64_t id = 0;
-        const char *path = arena_printf(&arena, "%s/%s/%s", queue->settings.data, folder, entry->d_name);
+        const char *path = arena_printf(&arena, "%s/%s/%s", queue->settings.job_data, folder, entry->d_name);
         ok =
             entry->d_name[0] == '.' || handle(queue, &arena, path, text_to_integer(entry->d_name, &id) ? id : 0, error);
         arena_release(&arena);

@@ -11,7 +11,13 @@ static bool choose_target(const struct queue *queue, const struct job *job, cons
         return fail_at(error, "/device", "The job asks for a GPU, and this daemon has none. Use \"auto\" or \"cpu\".");
     if (request.gpu_index >= gpus)
         return fail_at(error, "/device", "There is no gpu:%d. The last one is gpu:%d.", request.gpu_index, gpus - 1);
-    if (request.gpu_index >= 0)
+    if (request.kind == WANTS_SLURM && !queue->settings.slurm.partition)
+        return fail_at(error, "/device",
+                       "The job asks for Slurm, and this daemon has no cluster. Use \"auto\", or have an admin set "
+                       "slurm-partition.");
+    if (request.kind == WANTS_SLURM)
+        *target = SLURM_DEVICE;
+    else if (request.gpu_index >= 0)
         *target = queue->runners[request.gpu_index].name;
     else
         *target = request.kind == WANTS_CPU || gpus == 0 ? "cpu" : "gpu";
@@ -32,6 +38,7 @@ static struct job_record record_of(const struct job *job, const struct submissio
         .shared = job->shared,
         .keep = job->keep,
         .target = target,
+        .may_spill = job->device.kind == WANTS_AUTO,
         .is_unplanned = submission->uncollected.count > 0,
         .state = JOB_QUEUED,
     };

@@ -52,13 +52,8 @@ static struct prospects prospects_of(struct queue *queue, const struct job_recor
     return seen;
 }
 
-/* What keeps a job from starting whatever its place in line, or NULL. */
-static const char *obstacle(struct queue *queue, struct arena *arena, const struct job_record *job,
-                            const struct prospects *seen)
+static const char *obstacle_on_box(struct arena *arena, const struct job_record *job, const struct prospects *seen)
 {
-    struct place place = place_of(job);
-    if (queue->draining)
-        return "an admin to open the box, which is drained";
     if (!seen->working && seen->down)
         return arena_printf(arena, "%s, which is not working. %s", seen->down->name, seen->down->problem);
     if (!seen->working)
@@ -67,6 +62,20 @@ static const char *obstacle(struct queue *queue, struct arena *arena, const stru
         return arena_printf(arena, "more memory than %s has. Cancel the job, and submit a smaller one.", job->target);
     if (!seen->fits_available)
         return arena_printf(arena, "memory on %s, which other programs are using", job->target);
+    return NULL;
+}
+
+/* What keeps a job from starting whatever its place in line, or NULL. */
+static const char *obstacle(struct queue *queue, struct arena *arena, const struct job_record *job,
+                            const struct prospects *seen)
+{
+    struct place place = place_of(job);
+    if (queue->draining)
+        return "an admin to open the box, which is drained";
+    const char *of_device =
+        kind_of(job) == KIND_SLURM ? cluster_obstacle(queue, arena) : obstacle_on_box(arena, job, seen);
+    if (of_device)
+        return of_device;
     if (!place_fits_disk(queue, &place))
         return arena_printf(arena, "room on the disk, which has %s free",
                             text_of_bytes(arena, (double)queue->disk_free));
@@ -113,6 +122,21 @@ static struct workload find_place(struct queue *queue, struct job_view *view)
     return ahead;
 }
 
+double view_seconds_to_start(struct queue *queue, enum device_kind kind, const struct ticket *ticket)
+{
+    struct job_view view = {{.id = ticket->id,
+                             .owner_id = ticket->owner,
+                             .target = kind == KIND_GPU ? "gpu" : "cpu",
+                             .memory = ticket->memory,
+                             .priority = ticket->priority,
+                             .admin_priority = ticket->admin_priority}};
+    struct prospects seen = prospects_of(queue, &view.record);
+    struct workload ahead = find_place(queue, &view);
+    if (seen.has_room && view.queue_position == 1)
+        return 0;
+    return seen.working && seen.fits_available ? (ahead.all + seen.running) / seen.working : HUGE_VAL;
+}
+
 static void complete_queued(struct queue *queue, struct arena *arena, struct job_view *view)
 {
     const struct job_record *job = &view->record;
@@ -129,6 +153,10 @@ static void complete_queued(struct queue *queue, struct arena *arena, struct job
     view->waiting_for = obstacle(queue, arena, job, &seen);
     if (view->waiting_for)
         return;
+    if (kind_of(job) == KIND_SLURM) {
+        view->waiting_for = view->queue_position > 1 ? "the jobs ahead of it" : cluster_delay(queue, arena);
+        return;
+    }
     view->waiting_for = delay(arena, view, &seen);
     double before = job->is_short ? ahead.in_short_jobs : ahead.all + seen.running;
     view->eta_seconds = before / seen.working + place_of(job).seconds;
@@ -151,11 +179,12 @@ void view_complete(struct queue *queue, struct arena *arena, struct job_view *vi
         job->run_seconds = slot_run_seconds(slot);
         view->eta_seconds = slot_eta(slot);
     }
-    if (slot && slot->unsaved_since > 0)
+    bool is_unsaved = job->launch ? cluster_complete_view(queue, arena, view) : slot && slot->unsaved_since > 0;
+    if (is_unsaved)
         job->warnings = with_warning(arena, job->warnings,
                                      "The job cannot be saved just now, so it cannot pause, and a crash would lose its "
                                      "work since the last checkpoint. Its log says why.");
-    if (job->state == JOB_QUEUED)
+    if (job->state == JOB_QUEUED && !job->launch)
         complete_queued(queue, arena, view);
 }
 

@@ -111,9 +111,14 @@ void watcher_await_job(struct watcher *watcher, int64_t id, double seconds, int 
         watcher_sleep(watcher, seconds, client);
 }
 
+static bool is_at_rest(struct queue *queue)
+{
+    return queue_count_running(queue) + cluster_count_running(queue) == 0;
+}
+
 static bool wakes_at_rest(void *queue, struct job_event *event)
 {
-    return queue_count_running(queue) == 0;
+    return is_at_rest(queue);
 }
 
 void watcher_await_rest(struct watcher *watcher, double seconds, int client)
@@ -122,7 +127,7 @@ void watcher_await_rest(struct watcher *watcher, double seconds, int client)
     pthread_mutex_lock(&queue->lock);
     watcher->handle = wakes_at_rest;
     watcher->context = queue;
-    bool is_busy = queue_count_running(queue) > 0;
+    bool is_busy = !is_at_rest(queue);
     pthread_mutex_unlock(&queue->lock);
     if (is_busy)
         watcher_sleep(watcher, seconds, client);

@@ -13,6 +13,7 @@
     if grep -qx ID=debian /etc/os-release 2>/dev/null; then
         test_packages+=(chromium-headless-shell chromium-driver)
     fi
+    slurm_packages=(slurm-wlm munge)
     # Each release of these formats or warns a little differently. Debian 12 and Ubuntu 24.04 both have this LLVM.
     llvm=14
     lint_packages=(git shellcheck python3-venv eslint node-typescript "clang-format-$llvm" "clang-tidy-$llvm"
@@ -55,6 +56,31 @@ install_packages() {
     # One broken source of packages fails the update, though it may have nothing that is needed here.
     "${sudo[@]}" apt-get update -qq || say "apt-get update failed; trying with the lists that are there"
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# The test of Slurm starts daemons of its own, so the services that come with a new package are neither started nor
+# left enabled. Those that were there before are not touched. It takes root.
+install_slurm() {
+    local policy=/usr/sbin/policy-rc.d installed service new=()
+    command -v apt-get >/dev/null || return 0
+    installed=$(installed_packages)
+    for service in munge slurmctld slurmd; do
+        grep -qxF "$service" <<<"$installed" || new+=("$service")
+    done
+    ((${#new[@]})) || return 0
+    (
+        if [[ ! -e $policy ]]; then
+            trap 'rm -f "$policy"' EXIT
+            printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$policy"
+        fi
+        install_packages "${slurm_packages[@]}"
+    )
+    for service in "${new[@]}"; do
+        update-rc.d "$service" disable
+        if command -v systemctl >/dev/null; then
+            systemctl --quiet disable "$service"
+        fi
+    done
 }
 
 # usage: build PRESET [CMAKE_OPTION...]

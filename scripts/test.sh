@@ -10,6 +10,8 @@ preset=${1:-release}
 [[ $preset != -* ]] || die "usage: scripts/test.sh [release|strict|sanitize [CTEST_OPTION...]]"
 
 install_packages "${build_packages[@]}" "${test_packages[@]}"
+# Its test is for root alone.
+((EUID != 0)) || install_slurm
 # Said outright, because demo.sh turns the tests off in the same build directory.
 build "$preset" -DSIMQD_TESTS=ON
 say "Testing build/$preset"

@@ -52,7 +52,7 @@ static const struct key_kind KEY_TYPE = {"a choice", read_type, FORM_CHOICE};
 static const struct key_kind KEY_DEVICE = {"`gpu:N`, or a choice", read_device, FORM_CHOICE,
                                            "{\"type\": \"string\", \"pattern\": \"^gpu:[0-9]+$\"}"};
 
-static const char *const device_names[] = {"auto", "gpu", "cpu", NULL};
+static const char *const device_names[] = {"auto", "gpu", "cpu", "slurm", NULL};
 static const struct key tag_key = {.kind = &KEY_TEXT, .least = 1, .most = 100};
 static const struct key range_key = {.kind = &KEY_RANGE};
 static const struct key id_key = {.kind = &KEY_INTEGER, .positive = true};
@@ -77,7 +77,8 @@ const struct key job_keys[] = {
     {"type", &KEY_TYPE, offsetof(struct job, type), .required = true, .choices = type_names,
      .help = "What to compute, such as \"heat\"."},
     {"device", &KEY_DEVICE, offsetof(struct job, device), .fallback = "\"auto\"", .choices = device_names,
-     .help = "Where to run. `auto` is a GPU if the box has one. A job that asks for a GPU never runs on the CPU."},
+     .help = "Where to run. `auto` is a GPU if the box has one, and `slurm` a node of the cluster. A job that "
+             "asks for a GPU never runs on the CPU."},
     {"after", &KEY_LIST, offsetof(struct job, after), .fallback = "[]", .item = &id_key, .size = sizeof(int64_t),
      .most = 1000, .help = "Ids of jobs that must be done first. If one ends otherwise, this job fails."},
     {"constants", &KEY_CONSTANTS, .fallback = "{}",

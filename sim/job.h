@@ -12,7 +12,7 @@ struct estimate {
 };
 
 struct device_request {
-    enum { WANTS_AUTO, WANTS_GPU, WANTS_CPU } kind;
+    enum { WANTS_AUTO, WANTS_GPU, WANTS_CPU, WANTS_SLURM } kind;
     int gpu_index; /* -1 for any */
 };
 

@@ -1,9 +1,9 @@
-add_library(channel STATIC channel.c)
+add_library(channel STATIC channel.c launch.c)
 target_link_libraries(channel PUBLIC base)
 
 # The same worker, linked once with each back end.
 function(simqd_worker program backend)
-    add_executable(${program} main.c serve.c attempt.c)
+    add_executable(${program} main.c serve.c batch.c attempt.c)
     target_link_libraries(${program} PRIVATE ${backend} channel ZLIB::ZLIB)
 endfunction()
 

@@ -6,6 +6,7 @@
 #include "sim/keys/reference.h"
 #include "sim/source.h"
 #include "worker/attempt.h"
+#include "worker/batch.h"
 #include "worker/channel.h"
 #include "worker/serve.h"
 
@@ -35,6 +36,7 @@ static const char usage[] =
     "  keys                    print the reference of every key\n"
     "  count                   say how many devices there are\n"
     "  serve                   take jobs from simqd\n"
+    "  batch DIR               run the job that simqd has handed to Slurm, with its orders in DIR\n"
     "  --index N               which GPU to use, counted from 0\n"
     "  --threads N             threads for a job on the CPU; 0 is one for each core\n";
 
@@ -96,6 +98,19 @@ static int run_command(struct arena *arena, const struct options *options)
     return message_is(ending, "stopped") ? EXIT_STOPPED : status;
 }
 
+/* What goes wrong here is also told on standard error, which simqd reads when it has no report. */
+static int batch_command(struct arena *arena, const struct options *options)
+{
+    struct error error;
+    const cJSON *ending = batch_run(arena, options->directory, options->threads, &error);
+    if (!ending) {
+        log_failure(error.detail);
+        return answer_error(arena, &error);
+    }
+    int status = answer(arena, ending);
+    return message_is(ending, "stopped") ? EXIT_STOPPED : status;
+}
+
 /* With every core busy, simqd could otherwise wait a whole time slice before it answers a request. Threads that start
  * later inherit this. */
 static void defer_to_daemon(void)
@@ -149,7 +164,7 @@ static const struct command {
     int (*run)(struct arena *arena, const struct options *options);
 } commands[] = {
     {"run", true, run_command},      {"plan", true, plan_command},    {"keys", false, keys_command},
-    {"count", false, count_command}, {"serve", false, serve_command},
+    {"count", false, count_command}, {"serve", false, serve_command}, {"batch", true, batch_command},
 };
 
 static bool read_options(int argc, char **argv, struct options *options)

@@ -99,6 +99,7 @@ function usageCard(me, status, usage) {
           user.jobs.running && `${integer(user.jobs.running)} running`,
           user.jobs.queued && `${integer(user.jobs.queued)} queued`,
           user.recent_seconds[other] >= 1 && `${duration(user.recent_seconds[other])} of ${other.toUpperCase()}`,
+          user.recent_seconds.slurm >= 1 && `${duration(user.recent_seconds.slurm)} on Slurm`,
           `${bytes(user.stored_bytes)} stored`,
         ].filter(Boolean).join(" · ")));
   return card("Usage", { class: "usage", aside: el("small", { class: "muted" }, `recent ${kind.toUpperCase()} time`) },

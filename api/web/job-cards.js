@@ -57,6 +57,7 @@ export function detailsCard(job) {
     facts([
       ["Owner", el("a", { href: listAddress({ owner: job.owner }) }, job.owner)],
       ["Device", job.device],
+      ["Slurm job", job.slurm_job ? String(job.slurm_job) : null],
       ["Submitted", moment(job.submitted)],
       ["Started", job.started && moment(job.started)],
       ["Ended", job.finished && moment(job.finished)],

@@ -17,6 +17,7 @@
  * @property {number | null} queue_position
  * @property {string | null} waiting_for
  * @property {string | null} device
+ * @property {number | null} slurm_job
  * @property {string} submitted
  * @property {string | null} started
  * @property {string | null} finished
@@ -56,8 +57,8 @@
  * @typedef {object} User
  * @property {string} name
  * @property {"admin" | "user"} role
- * @property {{gpu: number, cpu: number}} recent_seconds
- * @property {{gpu: number, cpu: number}} total_seconds
+ * @property {{gpu: number, cpu: number, slurm: number}} recent_seconds
+ * @property {{gpu: number, cpu: number, slurm: number}} total_seconds
  * @property {number} stored_bytes
  * @property {Record<string, number>} jobs
  * @property {boolean} [removed]

@@ -4,6 +4,7 @@ import pytest
 
 from harness import Daemon
 from simq_tools import Relay, Simq
+from slurm_tools import ClusterDaemon, MockSlurm
 
 # Whoever runs the tests may have these set for their lab's server.
 for setting in "SIMQ_URL", "SIMQ_TOKEN", "SIMQ_CACERT", "SIMQ_RETRY", "CURL_CA_BUNDLE":
@@ -43,3 +44,22 @@ def relay(daemon, simq):
     simq.environment["SIMQ_URL"] = between.url
     yield between
     between.close()
+
+
+@pytest.fixture
+def slurm(tmp_path, monkeypatch):
+    """A mock, which a daemon finds before any real one."""
+    mock = MockSlurm(tmp_path / "slurm")
+    monkeypatch.setenv("PATH", f"{mock.directory}:{os.environ['PATH']}")
+    yield mock
+    mock.close()
+
+
+@pytest.fixture
+def lab(slurm, tmp_path):
+    """A daemon with a cluster, which the test starts."""
+    daemon = ClusterDaemon(tmp_path)
+    yield daemon
+    daemon.speed_up()
+    if daemon.process:
+        daemon.stop()

@@ -199,7 +199,7 @@ static void usage_is_charged_to_the_owner_and_survives_a_restart(void **state)
     double seconds = cpu_seconds("owner", "total_seconds");
     assert_true(seconds >= 0.3);
     assert_int_equal(number_of(usage_of("owner"), "stored_bytes"), number_of(job, "stored_bytes"));
-    assert_json(member_of(usage_of("other"), "total_seconds"), "{'cpu': 0, 'gpu': 0}");
+    assert_json(member_of(usage_of("other"), "total_seconds"), "{'cpu': 0, 'gpu': 0, 'slurm': 0}");
 
     daemon_end(SIGKILL);
     daemon_start_also("--share-half-life", "1000w");
