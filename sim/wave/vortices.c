@@ -23,6 +23,13 @@ static void find_core(const struct wave_plane *plane, int64_t i, int64_t j, doub
     }
 }
 
+/* A core may lie across a periodic edge from the cell that speaks for it. */
+static double place_in_box(const struct grid *grid, int axis, double index)
+{
+    double points = (double)grid->points[axis];
+    return grid->min[axis] + fmod(index + grid->offset + points, points) * grid->spacing[axis];
+}
+
 static void list_vortices(const struct wave_plane *plane, struct buffer *found)
 {
     const struct grid *grid = &plane->system->grid;
@@ -37,8 +44,8 @@ static void list_vortices(const struct wave_plane *plane, struct buffer *found)
                 at[0] = at[1] = 0.5;
                 find_core(plane, i, j, at);
             }
-            struct wave_vortex vortex = {grid_coordinate(grid, 0, i) + at[0] * grid->spacing[0],
-                                         grid_coordinate(grid, 1, j) + at[1] * grid->spacing[1], charge};
+            struct wave_vortex vortex = {place_in_box(grid, 0, (double)i + at[0]),
+                                         place_in_box(grid, 1, (double)j + at[1]), charge};
             buffer_add(found, &vortex, sizeof vortex);
         }
     }

@@ -2,15 +2,15 @@
  *
  * The phase winds around the cell that holds a vortex. But it also does at random where there is next to no density,
  * and along a line of nodes, where it jumps by π. And a vortex of higher charge shows as several neighbouring cells.
- * So a cell counts only if the density rises around it, and if a square around it is free of jumps. The charge is the
- * winding around that square, and of the winding cells inside it the emptiest speaks for all. */
+ * So a cell counts only if the density rises around it, and if a small frame can be put around it along which the phase
+ * is smooth. The charge is the winding around the frame, and of the winding cells in it the emptiest speaks for all. */
 #pragma once
 
 #include "sim/wave/pointwise/observables.h"
 #include "sim/wave/pointwise/start.h"
 
 #define WAVE_VORTEX_DENSITY 1e-3 /* of the peak */
-enum { WAVE_WIDEST_CORE = 8 };   /* cells from its middle */
+enum { WAVE_WIDEST_CORE = 24 };  /* cells */
 
 struct wave_plane {
     const struct wave_system *system;
@@ -48,25 +48,76 @@ POINTWISE int wave_crossing(struct complex128 a, struct complex128 b)
     return a.im < 0 ? -(cross < 0) : cross > 0;
 }
 
-/* Around the square `reach` cells outside the cell whose first corner is (i, j). */
-POINTWISE int wave_winding(const struct wave_plane *plane, int64_t i, int64_t j, int reach, bool *jumps)
+/* Around the cell whose first corner is (i, j). */
+POINTWISE int wave_winding(const struct wave_plane *plane, int64_t i, int64_t j)
 {
-    int64_t x = i - reach;
-    int64_t y = j - reach;
-    int winding = 0;
-    struct complex128 a = wave_plane_at(plane, x, y);
-    for (int side = 0; side < 4; side++) {
-        for (int edge = 0; edge <= 2 * reach; edge++) {
-            x += (side == 0) - (side == 2);
-            y += (side == 1) - (side == 3);
-            struct complex128 b = wave_plane_at(plane, x, y);
-            struct complex128 turn = complex_multiply(complex_conjugate(a), b);
-            *jumps |= -turn.re > 2 * fabs(turn.im); /* by over 153° */
-            winding += wave_crossing(a, b);
-            a = b;
+    struct complex128 a = wave_plane_at(plane, i, j);
+    struct complex128 b = wave_plane_at(plane, i + 1, j);
+    struct complex128 c = wave_plane_at(plane, i + 1, j + 1);
+    struct complex128 d = wave_plane_at(plane, i, j + 1);
+    return wave_crossing(a, b) + wave_crossing(b, c) + wave_crossing(c, d) + wave_crossing(d, a);
+}
+
+/* It cannot be told which way the phase went if it turns by over 120°, or if one end is all but on a node. */
+POINTWISE bool wave_jumps(struct complex128 a, struct complex128 b)
+{
+    struct complex128 turn = complex_multiply(complex_conjugate(a), b);
+    double first = complex_abs_squared(a);
+    double second = complex_abs_squared(b);
+    return -sqrt(3.0) * turn.re > fabs(turn.im) || fmin(first, second) < 1e-3 * fmax(first, second);
+}
+
+/* The cells from `low` up to `high`, which is left out. */
+struct wave_frame {
+    int64_t low[2], high[2];
+};
+
+POINTWISE struct complex128 wave_plane_across(const struct wave_plane *plane, int axis, int64_t line, int64_t along)
+{
+    return wave_plane_at(plane, axis ? along : line, axis ? line : along);
+}
+
+/* Whether the phase jumps on or just off the side that faces up or down an axis, or winds in a cell that touches it. */
+POINTWISE bool wave_side_is_rough(const struct wave_plane *plane, struct wave_frame frame, int axis, bool faces_up)
+{
+    int64_t line = faces_up ? frame.high[axis] : frame.low[axis];
+    int64_t cell = line - !faces_up;
+    for (int64_t k = frame.low[!axis] - 1; k <= frame.high[!axis]; k++)
+        if (wave_winding(plane, axis ? k : cell, axis ? cell : k) != 0)
+            return true;
+    for (int64_t k = frame.low[!axis]; k <= frame.high[!axis]; k++) {
+        struct complex128 here = wave_plane_across(plane, axis, line, k);
+        if (wave_jumps(here, wave_plane_across(plane, axis, line + (faces_up ? 1 : -1), k)) ||
+            (k < frame.high[!axis] && wave_jumps(here, wave_plane_across(plane, axis, line, k + 1))))
+            return true;
+    }
+    return false;
+}
+
+/* Pushes each side out until it is smooth. False if that does not end, as on a line of nodes. */
+POINTWISE bool wave_widen_frame(const struct wave_plane *plane, struct wave_frame *frame)
+{
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (int axis = 0; axis < 2; axis++) {
+            bool down = wave_side_is_rough(plane, *frame, axis, false);
+            bool up = wave_side_is_rough(plane, *frame, axis, true);
+            frame->low[axis] -= down;
+            frame->high[axis] += up;
+            has_grown |= down || up;
+            if (frame->high[axis] - frame->low[axis] > LESSER(WAVE_WIDEST_CORE, plane->system->grid.points[axis]))
+                return false;
         }
     }
-    return winding;
+    return true;
+}
+
+/* Whether the frame that grows from the cell (x, y) takes in the cell (i, j). */
+POINTWISE bool wave_frame_reaches(const struct wave_plane *plane, int64_t x, int64_t y, int64_t i, int64_t j)
+{
+    struct wave_frame frame = {{x, y}, {x + 1, y + 1}};
+    wave_widen_frame(plane, &frame);
+    return i >= frame.low[0] && i < frame.high[0] && j >= frame.low[1] && j < frame.high[1];
 }
 
 /* On three sides at least: the fourth may face another core. Outside a cloud it rises on two at most. */
@@ -99,30 +150,28 @@ POINTWISE double wave_cell_density(const struct wave_plane *plane, int64_t i, in
 /* The charge of the vortex that this cell speaks for, or 0. `middle` is the mean place of its cells, from this one. */
 POINTWISE int wave_vortex_charge(const struct wave_plane *plane, int64_t i, int64_t j, double middle[2])
 {
-    bool jumps = false;
-    if (wave_winding(plane, i, j, 0, &jumps) == 0 || !wave_density_rises(plane, i, j))
+    struct wave_frame frame = {{i, j}, {i + 1, j + 1}};
+    if (wave_winding(plane, i, j) == 0 || !wave_density_rises(plane, i, j) || !wave_widen_frame(plane, &frame))
         return 0;
-    int reach = 0;
-    int charge = 0;
-    do {
-        jumps = false;
-        charge = wave_winding(plane, i, j, ++reach, &jumps);
-    } while (jumps && reach < WAVE_WIDEST_CORE);
-    if (jumps || charge == 0)
-        return 0;
-
     double own = wave_cell_density(plane, i, j);
+    int charge = 0;
     middle[0] = middle[1] = 0;
-    for (int dx = -reach; dx <= reach; dx++) {
-        for (int dy = -reach; dy <= reach; dy++) {
-            int winding = wave_winding(plane, i + dx, j + dy, 0, &jumps);
-            double density = winding != 0 ? wave_cell_density(plane, i + dx, j + dy) : HUGE_VAL;
-            if (density < own || (density == own && (dx < 0 || (dx == 0 && dy < 0))))
+    for (int64_t x = frame.low[0]; x < frame.high[0]; x++) {
+        for (int64_t y = frame.low[1]; y < frame.high[1]; y++) {
+            int winding = wave_winding(plane, x, y);
+            /* One with a smaller frame of its own speaks for itself. */
+            if (winding == 0 || !wave_frame_reaches(plane, x, y, i, j))
+                continue;
+            double density = wave_cell_density(plane, x, y);
+            if (density < own || (density == own && (x < i || (x == i && y < j))))
                 return 0;
-            middle[0] += (double)(winding * dx) / charge;
-            middle[1] += (double)(winding * dy) / charge;
+            charge += winding;
+            middle[0] += (double)(winding * (x - i));
+            middle[1] += (double)(winding * (y - j));
         }
     }
+    for (int axis = 0; axis < 2 && charge != 0; axis++)
+        middle[axis] /= charge;
     return charge;
 }
 
