@@ -7,6 +7,9 @@ enum { MOST_ITERATIONS = 100000, PATIENCE = 1000, BISECTIONS = 24 };
 /* An excited state's residual also has in it those of the states below. */
 #define EXCITED_MARGIN 4
 
+/* A ratio of two energies. */
+#define FAR_APART 10
+
 /* The slots that an iteration uses. */
 enum { FIRST, SECOND, THIRD, FOURTH, SCRATCH };
 
@@ -90,22 +93,33 @@ static void read_residual(struct descent *descent, int64_t m)
     search->typical_rate = fabs(kinetic) + trap + fabs(mean_field) + lowest_kinetic_rate(state, m);
 
     /* Where μ happens to be 0, Hψ is the residual itself, so the scale has a floor. */
-    double scale = fmax(sqrt(wave_tally(state, FIRST, m)[WAVE_OTHER_NORM] / norm),
-                        fmax(lowest_kinetic_rate(state, m), 1e-3 * search->typical_rate));
-    search->residual = sqrt(wave_tally(state, FOURTH, m)[WAVE_OTHER_NORM] / norm) / scale;
+    search->scale = fmax(sqrt(wave_tally(state, FIRST, m)[WAVE_OTHER_NORM] / norm),
+                         fmax(lowest_kinetic_rate(state, m), 1e-3 * search->typical_rate));
+    search->residual = sqrt(wave_tally(state, FOURTH, m)[WAVE_OTHER_NORM] / norm) / search->scale;
     search->first_residual = search->iterations == 0 ? search->residual : search->first_residual;
 }
 
 /* A lattice of vortices can rearrange for long with no fall in the residual, but then its energy falls. */
 static bool is_stuck(struct search *search, bool is_single)
 {
-    double rounding = (is_single ? FLT_EPSILON : DBL_EPSILON) * search->typical_rate;
+    double rounding = (is_single ? FLT_EPSILON : DBL_EPSILON) * fmax(search->typical_rate, search->scale);
     if (search->residual < 0.9 * search->best_residual || search->energy_gained > 1000 * rounding) {
         search->best_residual = search->residual;
         search->energy_gained = 0;
         search->last_progress = search->iterations;
     }
     return search->iterations >= MOST_ITERATIONS || search->iterations - search->last_progress >= PATIENCE;
+}
+
+/* An offset of V changes ‖Hψ‖ at will, and not the state. If it is large, any state meets the tolerance, so the search
+ * goes further while it can. If it brings μ near 0, rounding may let none, so the state's own energies are the scale.
+ */
+static double goal_of(const struct wave_plan *plan, const struct search *search)
+{
+    double own_share = search->typical_rate / search->scale;
+    if (search->iterations - search->last_progress >= PATIENCE / 10)
+        return plan->tolerance * (own_share > FAR_APART ? own_share : 1);
+    return plan->tolerance * fmin(FAR_APART * own_share, 1) / (plan->states > 1 ? EXCITED_MARGIN : 1);
 }
 
 static void judge(struct descent *descent, int64_t m)
@@ -116,20 +130,21 @@ static void judge(struct descent *descent, int64_t m)
     read_residual(descent, m);
     bool is_single = plan->precision == WAVE_SINGLE;
     bool stuck = is_stuck(search, is_single);
-    if (search->residual <= plan->tolerance / (plan->states > 1 && !stuck ? EXCITED_MARGIN : 1))
+    if (search->residual <= goal_of(plan, search))
         search->is_over = true;
     else if (!isfinite(search->residual))
         wave_fail(state, m, NULL, "The energy is not finite. Look for an input that is far too large or too small.");
     else if (stuck)
         wave_fail(state, m, "/tolerance",
                   "The residual of state %d stopped falling at %.2g, after %d iterations, and the tolerance is %g. "
-                  "Raise the tolerance%s.",
+                  "Rounding sets a floor, which rises with the grid's largest energy. Raise the tolerance, or use %s.",
                   (int)descent->number, search->best_residual, (int)search->iterations, plan->tolerance,
-                  is_single ? ", or use double precision" : "");
+                  is_single ? "double precision" : "fewer points");
     search->is_over |= !wave_is_alive(state, m);
 }
 
-/* d = −P r + β d, with the β of Polak and Ribière, made tangent to the sphere. */
+/* d = −P r + β d, with the β of Polak and Ribière, made tangent to the sphere. P is over the typical energy, since
+ * otherwise H d would go as its square, which in SI units is beyond single precision. */
 static bool find_direction(struct descent *descent)
 {
     struct wave_state *state = descent->state;
@@ -142,11 +157,11 @@ static bool find_direction(struct descent *descent)
         return false;
     for (int64_t m = 0; m < state->members; m++) {
         struct search *search = &descent->searches[m];
-        double size = wave_tally(state, FIRST, m)[WAVE_OVERLAP];
-        double change = size - wave_tally(state, FOURTH, m)[WAVE_OVERLAP];
+        double size = wave_tally(state, FIRST, m)[WAVE_OVERLAP] / search->typical_rate;
+        double change = size - wave_tally(state, FOURTH, m)[WAVE_OVERLAP] / search->typical_rate;
         wave_tally(state, SCRATCH, m)[WAVE_OWN_SHARE] =
             search->size > 0 && !search->is_over ? fmax(change / search->size, 0) : 0;
-        wave_tally(state, SCRATCH, m)[WAVE_OTHER_SHARE] = -1;
+        wave_tally(state, SCRATCH, m)[WAVE_OTHER_SHARE] = -1 / search->typical_rate;
         search->size = size;
     }
     return wave_upload_slot(state, SCRATCH) &&

@@ -7,9 +7,9 @@
 /* One member's search for one state. Checkpoints hold it as it is. Energies are over ħ. */
 struct search {
     double chemical_potential, typical_rate;
-    double residual, first_residual;
-    double size;                         /* ⟨r|P r⟩ of the iteration before, or 0 */
-    double best_residual, energy_gained; /* since the search was last seen to be getting on */
+    double residual, first_residual, scale; /* the first two are over the third */
+    double size;                            /* ⟨r|P r⟩ of the iteration before, or 0 */
+    double best_residual, energy_gained;    /* since the search was last seen to be getting on */
     int64_t iterations, last_progress;
     int64_t is_over;
 };
