@@ -90,8 +90,8 @@ static bool sample(struct run *run, double time)
     struct evolution *evolution = state->of_mode;
     if (!wave_measure(state, state->solver->system.psi, time))
         return false;
-    if (evolution->rehearses)
-        rehearsals_note(&evolution->rehearsals, state, evolution->cursor.stop - 1);
+    if (evolution->rehearses && !rehearsals_note(&evolution->rehearsals, state, evolution->cursor.stop - 1))
+        return false;
 
     char when[64];
     snprintf(when, sizeof when, "At t = %g", time);
@@ -116,16 +116,6 @@ static bool snapshot(struct run *run)
 
 static const struct stepper stepper = {set_step, step, sample, snapshot};
 
-/* A rehearsal has samples of its own, evenly spread after the start, and no snapshots. */
-static void lay_out_rehearsal(struct evolution *evolution, const struct wave_plan *plan)
-{
-    struct timeline *timeline = &evolution->timeline;
-    *timeline = (struct timeline){
-        .sample_times.count = REHEARSAL_SAMPLES, .stops = evolution->stops, .stop_count = REHEARSAL_SAMPLES + 1};
-    for (int i = 0; i <= REHEARSAL_SAMPLES; i++)
-        timeline->stops[i] = (struct stop){plan->time.start + i * rehearsal_step(plan, 0), .sample = i > 0};
-}
-
 static void lay_out_pass(struct wave_state *state)
 {
     struct evolution *evolution = state->of_mode;
@@ -133,8 +123,8 @@ static void lay_out_pass(struct wave_state *state)
     const struct wave_plan *plan = state->plan;
     *timeline = plan->timeline;
     if (evolution->rehearses)
-        lay_out_rehearsal(evolution, plan);
-    if (is_automatic(state))
+        rehearsal_lay_out(timeline, evolution->stops, plan, evolution->rung);
+    else if (is_automatic(state))
         timeline_change_step(timeline, evolution->stops, rehearsal_step(plan, evolution->rung));
 
     struct wave_costs costs = wave_costs_of(state->run->points->job, state->members);
@@ -170,7 +160,7 @@ static bool start(struct wave_state *state)
     for (int64_t m = 0; m < state->members; m++) {
         wave_watch_from_here(&state->tracks[m]);
         if (wave_is_alive(state, m))
-            wave_warn_of_rescaling(state, m);
+            wave_warn_at_start(state, m);
     }
     timeline_start(planned, &stepper, run, "");
     wave_add_series(state, "sample_t", planned->sample_times.count);

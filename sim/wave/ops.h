@@ -28,6 +28,7 @@
     X(WAVE_TABULATE_DRIFT, wave_tabulate_drift)           \
     X(WAVE_DRIFT_WHOLE, wave_drift_whole)                 \
     X(WAVE_DRIFT_LINES, wave_drift_lines)                 \
+    X(WAVE_BOOST, wave_boost)                             \
     X(WAVE_DIFFERENTIATE_LINES, wave_differentiate_lines) \
     X(WAVE_ENERGY_OF_LINES, wave_energy_of_lines)         \
     X(WAVE_KINETIC_WHOLE, wave_kinetic_whole)             \
@@ -46,6 +47,7 @@
     X(WAVE_SUM_SPECTRUM, wave_sum_spectrum)     \
     X(WAVE_SUM_CURRENT, wave_sum_current)       \
     X(WAVE_SUM_WEIGHTED, wave_sum_weighted)     \
+    X(WAVE_SUM_HEIGHT, wave_sum_height)         \
     X(WAVE_SUM_VORTICES, wave_sum_vortices)     \
     X(WAVE_SUM_ENERGIES, wave_sum_energies)     \
     X(WAVE_SUM_CIRCLE, wave_sum_circle)

@@ -123,6 +123,12 @@ POINTWISE double *wave_shear_at(const struct wave_system *system, int64_t member
     return &system->shears[2 * (member * wave_drift_count(&system->scheme) + drift) + axis];
 }
 
+/* Per unit of lever, the wavenumber that a sheared line's drift is centred on. These follow the shears. */
+POINTWISE double *wave_boost_at(const struct wave_system *system, int64_t member, int drift, int axis)
+{
+    return wave_shear_at(system, system->members + member, drift, axis);
+}
+
 POINTWISE struct complex128 *wave_drift_factors(const struct wave_system *system, int64_t member, int drift, int axis)
 {
     int64_t row = member * wave_drift_count(&system->scheme) + drift;

@@ -3,7 +3,7 @@
 
 #include "sim/grid/grid.h"
 
-/* The shears that make up a turn grow without bound towards half a turn. */
+/* The shears that make up a turn grow without bound towards half a turn, so steps are kept to this angle. */
 #define LARGEST_TURN 1.0
 
 /* Until the run has tried, an automatic step is taken to be about this part of the whole time. */
@@ -123,24 +123,22 @@ static void plan_descent(struct wave_plan *plan, struct job *job)
         output_plan_stride(job, &plan->grid, plan->output.common.stride, plan->states, wave_bytes_per_point(plan));
 }
 
-static bool check_step(struct job *job, const struct wave_plan *plan, struct error *error)
+static void warn_of_resonance(struct job *job, const struct wave_plan *plan)
 {
     double step = plan->timeline.longest_step;
-    if (fabs(plan->rotation) * step > LARGEST_TURN)
-        return fail_at(error, "/time/step", "The frame would turn by %.3g radians in a step. Keep the step under %.3g.",
-                       fabs(plan->rotation) * step, LARGEST_TURN / fabs(plan->rotation));
     if (plan->mode == WAVE_EVOLVE && wave_interacts(plan) && step > wave_stable_step(plan))
         job_warn(job,
                  "With interaction, a step of %.3g can go unstable on this grid. Keep it under %.3g, or use "
                  "fewer points.",
                  step, wave_stable_step(plan));
-    return true;
 }
 
 static bool plan_steps(struct wave_plan *plan, struct job *job, struct error *error)
 {
     if (plan->order == 0)
         json_set_number(job->spec, "order", (double)(plan->order = 2));
+    if (fabs(plan->rotation) * plan->time.step > LARGEST_TURN)
+        plan->time.step = LARGEST_TURN / fabs(plan->rotation);
     struct time_span time = plan->time;
     if (time.step == 0) {
         bool can_resonate = plan->mode == WAVE_EVOLVE && wave_interacts(plan);
@@ -149,7 +147,9 @@ static bool plan_steps(struct wave_plan *plan, struct job *job, struct error *er
     if (!timeline_plan(&plan->timeline, job, &plan->grid, time, plan->output.common, wave_bytes_per_point(plan), error))
         return false;
     plan->stride = plan->timeline.stride;
-    return plan->time.step == 0 || check_step(job, plan, error);
+    if (plan->time.step != 0)
+        warn_of_resonance(job, plan);
+    return true;
 }
 
 bool wave_plan(struct job *job, struct error *error)

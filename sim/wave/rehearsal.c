@@ -10,33 +10,34 @@
 /* A series that symmetry makes zero is held to this part of what it would be otherwise. */
 #define LEAST_SCALE 1e-3
 
-/* An interacting wave can be chaotic, so that no step agrees with the next. A linear one always converges. */
-enum { MOST_INTERACTING_HALVINGS = 6, MOST_LINEAR_HALVINGS = 16, HIGHEST_FIRST_RUNG = 30 };
+/* A wave that is chaotic or unstable magnifies rounding, so that no step agrees with the next. After so many halvings
+ * that is suspected. Without interaction, and in real time, it seldom happens. */
+enum { SUSPECT_HALVINGS = 6, SUSPECT_LINEAR_HALVINGS = 10, MOST_HALVINGS = 16, HIGHEST_FIRST_RUNG = 30 };
 
-enum { PROBED_TIMES = 2048 };
+/* A rehearsal's first steps are shorter than its rung's by this part, and its last as much longer. */
+#define CHIRP 0.15
+
+/* Of the peak density: the wave is taken to reach wherever it has more. */
+#define REACHED 1e-9
 
 double rehearsal_step(const struct wave_plan *plan, int64_t rung)
 {
     return ldexp((plan->time.end - plan->time.start) / REHEARSAL_SAMPLES, -(int)rung);
 }
 
-/* How fast an expression crosses its whole range. Two coarse rehearsals could both step over a pulse, and agree. */
-static double rate_of_change(const struct expression *expression, const double point[3], struct time_span time)
+/* Samples that were evenly spread could all fall on the same phase of an oscillation, and so miss its scale. */
+void rehearsal_lay_out(struct timeline *timeline, struct stop *stops, const struct wave_plan *plan, int64_t rung)
 {
-    if (!(expression->variables & USES_TIME))
-        return 0;
-    double gap = (time.end - time.start) / PROBED_TIMES;
-    struct complex128 first = expression_at(expression, point, time.start);
-    struct complex128 before = first;
-    double range = 0;
-    double jump = 0;
-    for (int i = 1; i <= PROBED_TIMES; i++) {
-        struct complex128 value = expression_at(expression, point, time.start + i * gap);
-        range = fmax(range, hypot(value.re - first.re, value.im - first.im));
-        jump = fmax(jump, hypot(value.re - before.re, value.im - before.im));
-        before = value;
+    int64_t steps = (int64_t)1 << rung;
+    *timeline = (struct timeline){.sample_times.count = REHEARSAL_SAMPLES,
+                                  .stops = stops,
+                                  .stop_count = REHEARSAL_SAMPLES + 1,
+                                  .steps = REHEARSAL_SAMPLES * steps};
+    stops[0] = (struct stop){plan->time.start};
+    for (int i = 1; i <= REHEARSAL_SAMPLES; i++) {
+        double lag = CHIRP * i * (REHEARSAL_SAMPLES - i) / REHEARSAL_SAMPLES;
+        stops[i] = (struct stop){plan->time.start + (i - lag) * rehearsal_step(plan, 0), steps, .sample = true};
     }
-    return range > 0 && isfinite(range) ? 2 * jump / (range * gap) : 0;
 }
 
 /* The first rehearsal turns the phases by about a radian a step. */
@@ -47,15 +48,8 @@ static double first_rate(const struct wave_track *track)
     double rate = fmax(health->kick_spread, health->peak_mean_field);
     rate = fmax(rate, fmax(wave_has_kicks(plan) ? health->kinetic_rate : 0, 4 * fabs(plan->rotation)));
     if (wave_interacts(plan) && plan->mode == WAVE_EVOLVE)
-        rate = fmax(rate, 1.1 / wave_stable_step(plan));
-    for (int side = -1; side <= 1; side += 2) {
-        double point[3];
-        for (int axis = 0; axis < 3; axis++)
-            point[axis] =
-                track->series[SERIES_MEAN + axis] + side * track->series[SERIES_DEVIATION + axis] / (axis + 1);
-        rate = fmax(rate, rate_of_change(&plan->potential.expression, point, plan->time));
-    }
-    return fmax(rate, rate_of_change(&plan->interaction, (double[3]){0}, plan->time));
+        rate = fmax(rate, (1.05 + CHIRP) / wave_stable_step(plan));
+    return fmax(rate, wave_drive_rate(track));
 }
 
 static size_t values_of(const struct wave_state *state)
@@ -70,6 +64,8 @@ int64_t rehearsals_start(struct rehearsals *rehearsals, struct wave_state *state
     rehearsals->before = arena_alloc(arena, values_of(state) * sizeof(double[REHEARSAL_SAMPLES]));
     rehearsals->now = arena_alloc(arena, values_of(state) * sizeof(double[REHEARSAL_SAMPLES]));
     rehearsals->sizes = arena_alloc(arena, values_of(state) * sizeof(double));
+    rehearsals->differences = arena_alloc(arena, (size_t)state->members * sizeof(double));
+    rehearsals->heights = arena_alloc(arena, (size_t)state->members * sizeof(double));
     int64_t lowest = HIGHEST_FIRST_RUNG;
     for (int64_t m = 0; m < state->members; m++) {
         double rate = first_rate(&state->tracks[m]);
@@ -105,9 +101,14 @@ static double size_without_cancelling(const struct wave_track *track, int64_t in
                : of_box + series[SERIES_KINETIC] + fabs(series[SERIES_POTENTIAL]) + fabs(series[SERIES_INTERACTION]);
 }
 
-void rehearsals_note(struct rehearsals *rehearsals, const struct wave_state *state, int64_t sample)
+bool rehearsals_note(struct rehearsals *rehearsals, struct wave_state *state, int64_t sample)
 {
+    /* The measurement has left its sums over position in the first slot. */
+    struct wave_task task = {.from = state->solver->system.psi, .given = wave_slot(state, 0), .number = REACHED};
+    if (!wave_sum(state->solver, WAVE_SUM_HEIGHT, task, wave_slot(state, 1)) || !wave_download_slots(state, 2))
+        return false;
     for (int64_t m = 0; m < state->members; m++) {
+        rehearsals->heights[m] = fmax(sample > 0 ? rehearsals->heights[m] : 0, wave_tally(state, 1, m)[WAVE_HEIGHT]);
         for (int64_t i = 0; i < state->series_count; i++) {
             int64_t row = m * state->series_count + i;
             rehearsals->now[row * REHEARSAL_SAMPLES + sample] = state->tracks[m].series[i];
@@ -115,17 +116,29 @@ void rehearsals_note(struct rehearsals *rehearsals, const struct wave_state *sta
                 fmax(sample > 0 ? rehearsals->sizes[row] : 0, size_without_cancelling(&state->tracks[m], i));
         }
     }
+    return true;
+}
+
+/* Once next to nothing is left of a wave, its means are those of its rounding errors. */
+static int meaningful_samples(const struct rehearsals *rehearsals, const struct wave_state *state, int64_t m)
+{
+    const double *norms = rehearsals->now + (m * state->series_count + SERIES_NORM) * REHEARSAL_SAMPLES;
+    double least = (state->plan->precision == WAVE_SINGLE ? 1e-5 : 1e-16) * state->tracks[m].watch.first_norm;
+    int count = 0;
+    while (count < REHEARSAL_SAMPLES && !(norms[count] < least))
+        count++;
+    return count;
 }
 
 /* Between the last two rehearsals, over the series' scale. A position's scale does not grow with a far origin. */
-static double difference_in(const struct rehearsals *rehearsals, int64_t row, bool is_position)
+static double difference_in(const struct rehearsals *rehearsals, int64_t row, int samples, bool is_position)
 {
     const double *now = rehearsals->now + row * REHEARSAL_SAMPLES;
     const double *before = rehearsals->before + row * REHEARSAL_SAMPLES;
     double difference = 0;
     double scale = 0;
     double travel = 0;
-    for (int i = 0; i < REHEARSAL_SAMPLES; i++) {
+    for (int i = 0; i < samples; i++) {
         if (!isfinite(now[i] - before[i]))
             return HUGE_VAL;
         difference = fmax(difference, fabs(now[i] - before[i]));
@@ -136,32 +149,52 @@ static double difference_in(const struct rehearsals *rehearsals, int64_t row, bo
     return difference == 0 ? 0 : difference / fmax(scale, LEAST_SCALE * rehearsals->sizes[row]);
 }
 
-static void judge_member(struct rehearsals *rehearsals, struct wave_state *state, int64_t m, int64_t rung)
+static double greatest_difference(const struct rehearsals *rehearsals, const struct wave_state *state, int64_t m)
 {
-    const struct wave_plan *plan = state->tracks[m].plan;
+    int samples = meaningful_samples(rehearsals, state, m);
     double difference = 0;
     for (int64_t i = 0; i < state->series_count; i++)
         if (i != SERIES_VORTEX_COUNT)
-            difference = fmax(difference, difference_in(rehearsals, m * state->series_count + i,
+            difference = fmax(difference, difference_in(rehearsals, m * state->series_count + i, samples,
                                                         i >= SERIES_MEAN && i < SERIES_DEVIATION));
+    return difference;
+}
+
+/* At a high wall the error does not begin to fall until the step follows the phase inside it. */
+static bool is_hopeless(const struct wave_track *track, int64_t rung, int64_t halvings, bool is_falling)
+{
+    const struct wave_plan *plan = track->plan;
+    int suspect = wave_interacts(plan) || plan->mode == WAVE_IMAGINARY ? SUSPECT_HALVINGS : SUSPECT_LINEAR_HALVINGS;
+    bool follows_potential = track->potential_range * rehearsal_step(plan, rung) < 0.5;
+    return halvings >= MOST_HALVINGS || (halvings >= suspect && follows_potential && !is_falling);
+}
+
+static void judge_member(struct rehearsals *rehearsals, struct wave_state *state, int64_t m, int64_t rung)
+{
+    const struct wave_plan *plan = state->tracks[m].plan;
+    double difference = greatest_difference(rehearsals, state, m);
+    bool is_falling = difference < 0.6 * rehearsals->differences[m];
+    rehearsals->differences[m] = difference;
 
     double gain = pow(2, (double)plan->order);
     double error = difference * gain / (gain - 1);
     for (int64_t choice = rung - 1; choice <= rung + 1 && difference <= TRUSTED_DIFFERENCE; choice++) {
-        if (error <= AIM) {
+        /* A wall that turns the phase by 2π in a step is no wall, and nor is it for twice that step. */
+        bool sees_walls = plan->mode == WAVE_IMAGINARY || rehearsals->heights[m] * rehearsal_step(plan, choice) <= M_PI;
+        if (error <= AIM && sees_walls) {
             rehearsals->chosen_rung[m] = choice;
             return;
         }
         error /= gain;
     }
     int64_t halvings = rung - rehearsals->first_rung[m];
-    if (isinf(difference) && halvings >= MOST_INTERACTING_HALVINGS) {
+    if (isinf(difference) && halvings >= SUSPECT_HALVINGS) {
         rehearsals->chosen_rung[m] = rung; /* for the run itself to say where it goes wrong */
-    } else if (halvings >= (wave_interacts(plan) ? MOST_INTERACTING_HALVINGS : MOST_LINEAR_HALVINGS)) {
+    } else if (is_hopeless(&state->tracks[m], rung, halvings, is_falling)) {
         rehearsals->chosen_rung[m] = rung;
         job_warn(state->run->points[m].job,
                  "No step was found that keeps the series within 1%%: steps of %.3g and twice that still differ by "
-                 "%.2g%%. The motion may be chaotic, and then only its statistics can be trusted.",
+                 "%.3g%%. The motion may be chaotic or unstable, and then only its statistics can be trusted.",
                  rehearsal_step(plan, rung), 100 * difference);
     }
 }
@@ -184,5 +217,7 @@ void rehearsals_keep(struct rehearsals *rehearsals, const struct wave_state *sta
     checkpoint_bytes(checkpoint, "chosen rungs", rehearsals->chosen_rung, (size_t)state->members * sizeof(int64_t));
     checkpoint_bytes(checkpoint, "rehearsal before", rehearsals->before, bytes * REHEARSAL_SAMPLES);
     checkpoint_bytes(checkpoint, "rehearsal now", rehearsals->now, bytes * REHEARSAL_SAMPLES);
+    checkpoint_bytes(checkpoint, "differences", rehearsals->differences, (size_t)state->members * sizeof(double));
+    checkpoint_bytes(checkpoint, "heights", rehearsals->heights, (size_t)state->members * sizeof(double));
     checkpoint_bytes(checkpoint, "sizes of series", rehearsals->sizes, bytes);
 }

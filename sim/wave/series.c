@@ -76,6 +76,7 @@ static void read_moments(struct wave_state *state, int64_t m)
         series[SERIES_DEVIATION + axis] = deviation(position, WAVE_FIRST_MOMENT + axis, WAVE_SECOND_MOMENT + axis, 0);
         series[SERIES_MOMENTUM + axis] = member->hbar * k * mean(flow, WAVE_FIRST_MOMENT);
         series[SERIES_ANGULAR_MOMENTUM] += member->hbar * k * mean(flow, WAVE_TWIST);
+        track->health.edge[axis] = position[WAVE_EDGE + axis];
         track->health.kinetic_rate += member->dispersion * k * k * mean(spectrum, WAVE_SECOND_MOMENT);
         track->health.at_largest_wavenumber =
             fmax(track->health.at_largest_wavenumber, spectrum[WAVE_EDGE] / spectrum[WAVE_PEAK]);
@@ -107,8 +108,7 @@ static void read_member(struct wave_state *state, int64_t m, double time)
     struct wave_track *track = &state->tracks[m];
     const double *position = wave_tally(state, POSITION, m);
     double unit = state->member[m].amplitude * system->grid.cell_volume * state->member[m].amplitude;
-    track->health = (struct wave_health){position[WAVE_PEAK], position[WAVE_EDGE],
-                                         position[WAVE_TOTAL] / (double)system->grid.size};
+    track->health = (struct wave_health){position[WAVE_PEAK], position[WAVE_TOTAL] / (double)system->grid.size};
     track->series[SERIES_NORM] = unit * position[WAVE_TOTAL];
     track->series[SERIES_VORTEX_COUNT] = system->grid.dimensions == 2 ? wave_tally(state, VORTICES, m)[WAVE_TOTAL] : 0;
     read_moments(state, m);

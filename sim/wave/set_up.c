@@ -149,7 +149,7 @@ static bool lay_out_system(struct wave_state *state, struct wave_system *system)
     return lay_out_axis(state, system, 0) && lay_out_axis(state, system, 1) && lay_out_axis(state, system, 2) &&
            (system->member = allocate(state, sizeof *system->member)) &&
            (system->clock = device->ops->allocate(device, sizeof *system->clock)) &&
-           (system->shears = allocate(state, sizeof(double[WAVE_MOST_DRIFTS][2]))) &&
+           (system->shears = allocate(state, sizeof(double[2][WAVE_MOST_DRIFTS][2]))) &&
            (system->psi = wave_allocate_states(state, 1)) &&
            (system->work = wave_allocate_states(state, system->has_walls ? 2 : 1)) &&
            (system->potential = wave_allocate_states(state, system->potential_is_complex ? 1 : 0.5)) &&
@@ -189,13 +189,15 @@ static bool describe_members(struct wave_state *state)
         return false;
     for (int64_t m = 0; m < state->members; m++) {
         const struct wave_plan *plan = state->tracks[m].plan;
+        const double *potential = wave_tally(state, 0, m);
+        state->tracks[m].potential_range = potential[WAVE_CEILING] + potential[WAVE_MINUS_FLOOR];
         state->member[m] = (struct wave_member){
             .hbar = plan->hbar,
             .per_hbar = 1 / plan->hbar,
             .dispersion = plan->hbar / (2 * plan->mass),
             .rotation = plan->rotation,
             .absorber_width = plan->absorber ? plan->absorber->width : 0,
-            .potential_floor = -wave_tally(state, 0, m)[WAVE_MINUS_FLOOR],
+            .potential_floor = -potential[WAVE_MINUS_FLOOR],
         };
     }
     return wave_upload_members(state);

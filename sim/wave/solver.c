@@ -97,12 +97,20 @@ bool wave_plain_kick(struct wave_solver *solver, int64_t stage)
     return wave_move(solver, stage) && wave_apply(solver, WAVE_KICK, (struct wave_task){.stage = stage});
 }
 
+static bool boost(struct wave_solver *solver, int axis, int64_t stage, double sign)
+{
+    bool is_needed = solver->system.has_walls && solver->system.rotates && axis < 2;
+    return !is_needed ||
+           wave_apply(solver, WAVE_BOOST, (struct wave_task){.axis = axis, .stage = stage, .number = sign});
+}
+
 static bool drift_along(struct wave_solver *solver, int axis, int64_t stage)
 {
     struct wave_task task = over_lines(solver, axis);
     task.from = task.to = solver->system.psi;
     task.stage = stage;
-    return filter_lines(solver, WAVE_DRIFT_LINES, &task) && solver->ops->apply(solver, WAVE_SCATTER, &task);
+    return boost(solver, axis, stage, -1) && filter_lines(solver, WAVE_DRIFT_LINES, &task) &&
+           solver->ops->apply(solver, WAVE_SCATTER, &task) && boost(solver, axis, stage, 1);
 }
 
 bool wave_plain_drift(struct wave_solver *solver, int64_t stage)

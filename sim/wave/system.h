@@ -51,7 +51,7 @@ struct wave_system {
     void *potential;    /* V/ħ */
     void *kick_factors; /* a whole step's, or NULL where they change or would cost more to read than to work out */
     struct complex128 *drift_factors[3]; /* [member][drift][harmonic] */
-    double *shears;                      /* [member][drift][x or y] */
+    double *shears;                      /* [member][drift][x or y], and then as many boosts */
     /* The programs of whichever moves, one for each member. */
     const struct expression *potentials, *interactions;
 };

@@ -22,7 +22,7 @@ enum {
 
 /* What a measurement shows beyond the series. Densities are as stored. */
 struct wave_health {
-    double peak, edge, mean;
+    double peak, mean, edge[3];
     double at_largest_wavenumber;                      /* over the peak, on the worst axis */
     double kinetic_rate, kick_spread, peak_mean_field; /* energies over ħ */
 };
@@ -30,8 +30,8 @@ struct wave_health {
 /* What the samples so far have shown, for the warnings. Checkpoints hold it as it is. */
 struct wave_watch {
     double first_energy, highest_peak, first_norm;
-    int32_t fills_box;
-    int32_t warned; /* a bit for each warning */
+    int32_t filled_axes; /* a bit for each */
+    int32_t warned;      /* a bit for each warning */
 };
 
 /* What the host knows of one member. */
@@ -39,8 +39,9 @@ struct wave_track {
     const struct wave_plan *plan;
     bool is_stored; /* by this pass */
     double given_norm;
-    double *series; /* at the latest measurement */
-    double *sizes;  /* for each observable, what it would be with nothing cancelling */
+    double potential_range; /* of V/ħ at the start */
+    double *series;         /* at the latest measurement */
+    double *sizes;          /* for each observable, what it would be with nothing cancelling */
     struct wave_health health;
     struct wave_watch watch;
     struct result **series_results;
@@ -122,7 +123,11 @@ void wave_summarize_series(const struct wave_state *state, int64_t member);
 /* warnings.c, after a measurement. `step` is 0 where it needs no watching. */
 void wave_watch_from_here(struct wave_track *track);
 void wave_watch(struct wave_state *state, int64_t member, const char *when, double step);
-void wave_warn_of_rescaling(const struct wave_state *state, int64_t member);
+void wave_warn_at_start(const struct wave_state *state, int64_t member);
+
+/* drive.c, after the initial state has been measured. The first is 0 if nothing depends on time. */
+double wave_drive_rate(const struct wave_track *track);
+bool wave_drive_outruns(const struct wave_track *track, double step);
 
 /* store.c. The last two are for the members that this pass stores, and the last comes after a measurement. */
 void wave_store_coordinates(struct wave_state *state);

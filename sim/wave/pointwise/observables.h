@@ -13,7 +13,7 @@ enum {
     WAVE_SQUARE,                                /* Σ n² */
     WAVE_KICK_SQUARE,                           /* Σ n (V − floor + g n)²/ħ² */
     WAVE_PEAK = TALLY_SUMS,                     /* the greatest n */
-    WAVE_EDGE,                                  /* the greatest n on the outermost points, or at the largest k */
+    WAVE_EDGE, /* the greatest n on the outermost points of each axis, or at the largest k */
 };
 
 /* Positions count from the middle of the grid, so that a width does not cancel away far from the origin. */
@@ -22,13 +22,13 @@ WAVE_SUM(wave_sum_position)
     const struct grid *grid = &system->grid;
     const struct wave_member *member = &system->member[place->member];
     double density = complex_abs_squared(wave_load(system, task->from, place->index));
-    bool outermost = false;
     for (int axis = 0; axis < 3; axis++) {
         int64_t n = grid->points[axis];
         double x = ((double)place->j[axis] + grid->offset - (double)n / 2) * grid->spacing[axis];
         tally_add(tally, WAVE_FIRST_MOMENT + axis, density * x);
         tally_add(tally, WAVE_SECOND_MOMENT + axis, density * x * x);
-        outermost |= n > 2 && (place->j[axis] == 0 || place->j[axis] == n - 1);
+        bool is_outermost = n > 2 && (place->j[axis] == 0 || place->j[axis] == n - 1);
+        tally_add(tally, WAVE_EDGE + axis, is_outermost ? density : 0);
     }
     double potential = wave_potential(system, place->index).re;
     double kick = potential - member->potential_floor + member->coupling * density;
@@ -37,7 +37,6 @@ WAVE_SUM(wave_sum_position)
     tally_add(tally, WAVE_SQUARE, density * density);
     tally_add(tally, WAVE_KICK_SQUARE, density * kick * kick);
     tally_add(tally, WAVE_PEAK, density);
-    tally_add(tally, WAVE_EDGE, outermost ? density : 0);
 }
 
 /* Entry j of a line's transform. The moments are in multiples of the lowest wavenumber. */
@@ -64,4 +63,14 @@ WAVE_SUM(wave_sum_weighted)
     tally_add(tally, WAVE_WEIGHTED, density * weight);
     tally_add(tally, WAVE_WEIGHTED_SIZE, density * fabs(weight));
     tally_add(tally, WAVE_GREATEST_WEIGHT, fabs(weight));
+}
+
+/* The greatest (V − floor)/ħ where the density is over `number` times its peak, given the sums over position. */
+enum { WAVE_HEIGHT = TALLY_SUMS };
+
+WAVE_SUM(wave_sum_height)
+{
+    double density = complex_abs_squared(wave_load(system, task->from, place->index));
+    double height = wave_potential(system, place->index).re - system->member[place->member].potential_floor;
+    tally_add(tally, WAVE_HEIGHT, density > task->number * wave_given(task, place, WAVE_PEAK) ? fabs(height) : 0);
 }

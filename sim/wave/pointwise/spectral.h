@@ -78,8 +78,11 @@ WAVE_ACTION(wave_tabulate_drift)
     double k = wave_wavenumber(system, task->axis, place->j[2]);
     wave_drift_factors(system, place->member, drift, task->axis)[place->j[2]] =
         complex_scale(wave_propagator(system, member->dispersion * k * k * part.duration), 1 / (double)task->box[2]);
-    if (place->j[2] == 0 && task->axis < 2)
+    if (place->j[2] == 0 && task->axis < 2) {
         *wave_shear_at(system, place->member, drift, task->axis) = part.shear;
+        *wave_boost_at(system, place->member, drift, task->axis) =
+            part.shear / (2 * member->dispersion * part.duration);
+    }
 }
 
 POINTWISE int wave_drift_of_task(const struct wave_system *system, const struct wave_task *task)
@@ -103,13 +106,27 @@ WAVE_ACTION(wave_drift_lines)
 {
     int drift = wave_drift_of_task(system, task);
     struct complex128 factor = wave_drift_factors(system, place->member, drift, task->axis)[place->j[2]];
-    if (system->rotates && task->axis < 2) {
+    if (system->rotates && !system->has_walls && task->axis < 2) {
         double shift =
             *wave_shear_at(system, place->member, drift, task->axis) * wave_lever_of_line(system, task, place);
         factor = complex_multiply(
             factor, wave_propagator(system, -shift * wave_signed_wavenumber(system, task->axis, place->j[2])));
     }
     wave_multiply(system, system->work, place->index, factor);
+}
+
+/* A shear would push a line through its walls, which is not unitary, and in the end unstable. But a sheared drift goes
+ * as (k − k₀)² − k₀², so it is a plain drift between factors exp(∓i k₀ x), which leave the walls where they are. This
+ * is one of those, over the grid, with the sign in `number`. Each takes half of the term in k₀². */
+WAVE_ACTION(wave_boost)
+{
+    int drift = wave_drift_of_task(system, task);
+    double lever = wave_lever(system, task->axis, place->j[0], place->j[1]);
+    double k = *wave_boost_at(system, place->member, drift, task->axis) * lever;
+    double shift = *wave_shear_at(system, place->member, drift, task->axis) * lever;
+    double x = system->coordinates[task->axis][task->axis == 0 ? place->j[0] : place->j[1]];
+    wave_multiply(system, system->psi, place->index,
+                  complex_multiply(complex_phase(task->number * k * x), wave_propagator(system, -shift * k / 4)));
 }
 
 /* −i ∂/∂axis */

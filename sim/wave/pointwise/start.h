@@ -18,13 +18,14 @@ WAVE_ACTION(wave_imprint)
     wave_multiply(system, task->to, place->index, complex_phase(angle));
 }
 
-enum { WAVE_POTENTIAL_SUM, WAVE_MINUS_FLOOR = TALLY_SUMS };
+enum { WAVE_POTENTIAL_SUM, WAVE_MINUS_FLOOR = TALLY_SUMS, WAVE_CEILING };
 
 WAVE_SUM(wave_sum_potential)
 {
     double rate = wave_potential(system, place->index).re;
     tally_add(tally, WAVE_POTENTIAL_SUM, rate);
     tally_add(tally, WAVE_MINUS_FLOOR, -rate);
+    tally_add(tally, WAVE_CEILING, rate);
 }
 
 /* From −1 to 1, the same on every device. The constants are those of the SplitMix64 generator. */
