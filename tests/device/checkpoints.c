@@ -1,5 +1,5 @@
 /* A job that is saved, dropped and resumed, wherever and however often, has the bits of one that was left alone. */
-#include "tests/device/harness.h"
+#include "tests/device/wave_checks.h"
 
 #include <string.h>
 
@@ -130,8 +130,32 @@ static void every_type_resumes_to_the_same_bits(void **state)
     }
 }
 
+/* An automatic step and a descent do not know their work ahead, and a rehearsal may be a small part of it. So the
+ * chunks are short, and stops fall within each rehearsal, each pass and each state. */
+static void wave_of_every_kind_resumes_to_the_same_bits(void **state)
+{
+    for (const char *const *keys = wave_jobs_of_every_kind; *keys; keys++) {
+        const cJSON *spec = wave_job("%s", *keys);
+        struct outcome whole = run_whole(spec);
+        const char *directory = directory_with(spec);
+        struct run *run = run_started(directory);
+        int saves = 0;
+        for (run_chunk(run, 0); !run->finished; run_chunk(run, run->work_total * random_between(0, 0.15)), saves++) {
+            assert_ok(run_save(run, &last_error));
+            run_on_and_drop(run);
+            run = run_started(directory);
+        }
+        assert_that(saves >= 3);
+        struct outcome resumed = run_to_end(run);
+        assert_same_results(&whole, &resumed);
+    }
+}
+
 int test_checkpoints(void)
 {
-    const struct CMUnitTest tests[] = {TEST(every_type_resumes_to_the_same_bits)};
+    const struct CMUnitTest tests[] = {
+        TEST(every_type_resumes_to_the_same_bits),
+        TEST(wave_of_every_kind_resumes_to_the_same_bits),
+    };
     return cmocka_run_group_tests_name("checkpoints", tests, NULL, NULL);
 }

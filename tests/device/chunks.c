@@ -1,5 +1,5 @@
 /* The run loop sizes its chunks by the clock, so a job repeats only if its bits do not depend on them. */
-#include "tests/device/harness.h"
+#include "tests/device/wave_checks.h"
 
 enum { ATTEMPTS = 2 };
 
@@ -25,6 +25,8 @@ static void wave_has_the_same_bits_in_any_chunks(void **state)
                         " 'time': {'end': 1, 'step': 0.001}, 'output': {'snapshots': [0.123, 1], 'samples': 4,"
                         " 'fields': ['wavefunction', 'momentum_density'], 'observables': {'right': 'x > 0'}}}",
                         grids[i], interaction));
+    for (const char *const *keys = wave_jobs_of_every_kind; *keys; keys++)
+        assert_chunks_do_not_matter(wave_job("%s", *keys));
 }
 
 static void heat_has_the_same_bits_in_any_chunks(void **state)

@@ -26,6 +26,13 @@ int main(int argc, char **argv)
     failed += test_sweeps();
     failed += test_fields();
     failed += test_wave();
+    failed += test_wave_steps();
+    failed += test_wave_rotation();
+    failed += test_wave_ground_states();
+    failed += test_wave_vortices();
+    failed += test_wave_automatic();
+    failed += test_wave_warnings();
+    failed += test_wave_batches();
     failed += test_heat();
     failed += test_diffraction();
     failed += test_histogram();

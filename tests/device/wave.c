@@ -1,20 +1,8 @@
 /* Whole wave jobs against solutions in closed form. */
-#include "tests/device/harness.h"
-
-#include <complex.h>
+#include "tests/device/wave_checks.h"
 
 #define HBAR 0.7
 #define MASS 1.3
-
-static double greatest_difference(const double complex *a, const double complex *b, int64_t count)
-{
-    double greatest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        assert_that(isfinite(cabs(a[i] - b[i])));
-        greatest = fmax(greatest, cabs(a[i] - b[i]));
-    }
-    return greatest;
-}
 
 /* The ground state of V = x²/2, let go at x = 2, keeps its shape. */
 static double complex coherent_state(double x, double t)
@@ -39,7 +27,7 @@ static double error_at_end(const char *keys, int points, double step, double com
     double complex *expected = arena_alloc(&scratch, (size_t)points * sizeof *expected);
     for (int j = 0; j < points; j++)
         expected[j] = exact(-16 + 32.0 * j / points, 1);
-    return greatest_difference((const void *)array_of(&outcome, "psi").at, expected, points);
+    return greatest_difference(psi_of(&outcome), expected, points);
 }
 
 static void assert_second_order(const char *keys, double complex (*exact)(double x, double t))
