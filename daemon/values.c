@@ -79,11 +79,22 @@ static bool read_name_or_none(const char *text, void *target)
     return is_among(text, " any none ") || read_name(text, target);
 }
 
+/* With these, sbatch would not leave one job, with simqd's script, where squeue lists it. */
+static bool hides_the_job(const char *option)
+{
+    struct arena arena = {0};
+    const char *name = arena_printf(&arena, "%.*s", (int)strcspn(option, "= \t"), option);
+    bool hides = is_among(name, " --array --cluster --clusters --test-only --wait --wrap ");
+    arena_release(&arena);
+    return hides;
+}
+
 /* A word on its own would be taken for the script to run. */
 static bool read_options(const char *text, void *target)
 {
     for (const char *word = text + strspn(text, " \t"); *word; word += strspn(word, " \t")) {
-        if (strncmp(word, "--", strlen("--")) != 0 || !isalpha((unsigned char)word[strlen("--")]))
+        if (strncmp(word, "--", strlen("--")) != 0 || !isalpha((unsigned char)word[strlen("--")]) ||
+            hides_the_job(word))
             return false;
         word += strcspn(word, " \t");
     }
@@ -162,8 +173,10 @@ const struct value_kind VALUE_ADDRESS = {
     "HOST:PORT", "a numeric address and a port, such as 127.0.0.1:8470 or [::]:8470", read_address};
 const struct value_kind VALUE_NAME = {"NAME", A_NAME, read_name};
 const struct value_kind VALUE_NAME_OR_NONE = {"NAME|none", A_NAME ", any or none", read_name_or_none};
-const struct value_kind VALUE_OPTIONS = {"OPTIONS", "long options such as --qos=low, with spaces between",
-                                         read_options};
+const struct value_kind VALUE_OPTIONS = {
+    "OPTIONS",
+    "long options such as --qos=low, with spaces between (but not --array, --clusters, --test-only, --wait or --wrap)",
+    read_options};
 const struct value_kind VALUE_CORES = {"N", "a whole number from 1 to 4096", read_cores};
 const struct value_kind VALUE_COUNT = {"N", "a whole number above 0", read_count};
 const struct value_kind VALUE_FLAG = {"", "true or false", read_flag};

@@ -1,10 +1,12 @@
 /* How simqd and a worker on a cluster node talk: through a directory on the file system that they share. Each
  * submission to Slurm, a launch, has a directory of its own, and a worker stops dead once that is gone.
  *
- *   order.json       from simqd     directory, wish, time_limit, run_seconds, and the seconds for checkpoint, pulse,
- * grace N/report.json    from a worker  progress, saved_progress, run_seconds, eta_seconds, silent, unsaved, pulses,
- * and at last "ending": a done, stopped or failed of channel.h. It then writes nothing more. batch.sh, output what
- * Slurm runs, and what that printed
+ *   order.json      from simqd      directory, wish, time_limit, run_seconds,
+ *                                   checkpoint_seconds, pulse_seconds, grace_seconds
+ *   batch.sh        from simqd      what Slurm runs
+ *   output          from the node   what that printed
+ *   N/report.json   from a worker   progress, saved_progress, run_seconds, eta_seconds, silent, unsaved, pulses;
+ *                                   and in its last, "ending": a done, stopped or failed of channel.h
  *
  * Slurm may start one launch several times. Each worker takes the next turn N by making that directory, which only one
  * can do even where locks do not work. Each file has one writer, and is replaced whole. The two clocks are never

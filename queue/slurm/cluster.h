@@ -54,6 +54,9 @@ double cluster_look_seconds(const struct queue *queue);
 
 /* Whether Slurm will not run it again, if it has ever had it. */
 bool slurm_state_is_final(const char *state);
+
+/* Whether it is in Slurm's queue, where it may also be held. */
+bool launch_is_pending(const struct launch *launch);
 bool launch_is(const struct launch *launch, const char *state);
 
 /* Tells the worker what is wanted of it now, unless it has been told so. */
@@ -69,6 +72,9 @@ bool cluster_should_recall(struct queue *queue, const struct job_record *job);
 
 /* sbatch.c. Submits a job, if it is still in line. */
 bool sbatch_submit(struct queue *queue, int64_t id, struct error *error);
+
+/* follow.c. Acts on whatever news a launch has, given a copy of it. */
+void launch_attend(struct queue *queue, const struct launch *launch);
 
 /* squeue.c. The name by which a launch is found again. */
 const char *launch_name(const struct queue *queue, struct arena *arena, const struct job_record *job);
@@ -88,5 +94,6 @@ struct sighting {
 bool verdict_on_report(struct change *change, void *context);
 bool verdict_on_lost_results(struct change *change, void *context);
 bool verdict_on_requeue(struct change *change, void *context);
+bool verdict_on_hang(struct change *change, void *context);
 bool verdict_on_end(struct change *change, void *context);
 bool verdict_withdraw(struct change *change, void *context);

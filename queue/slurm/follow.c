@@ -1,4 +1,4 @@
-/* The thread that follows the launches' directories.
+/* One look at a launch: which verdict, if any, its worker's report and Slurm's last word call for.
  *
  * What a node writes may take a while to show here, and a node that Slurm has lost may still be working. So silence
  * means nothing until it has lasted for the grace, and Slurm has answered since. */
@@ -13,7 +13,6 @@
 #include "worker/channel.h"
 #include "worker/launch.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -189,18 +188,25 @@ static const char *reason_to_withdraw(const struct visit *visit)
     struct queue *queue = visit->queue;
     const struct job_record *job = &visit->job;
     const struct launch *launch = &visit->seen.launch;
-    if (is_hung(visit))
-        return "Its worker has stopped answering.";
     if (job->state == JOB_RUNNING) {
         bool is_deaf = launch_is(launch, "SUSPENDED") || launch_is(launch, "STOPPED");
         return is_deaf && job->requested && strcmp(job->requested, "cancel") == 0 ? "That was asked for." : NULL;
     }
     pthread_mutex_lock(&queue->lock);
     const char *reason = queue->draining ? "The box is being drained." : NULL;
-    if (!reason && launch_is(launch, "PENDING") && cluster_should_recall(queue, job))
+    if (!reason && launch_is_pending(launch) && cluster_should_recall(queue, job))
         reason = "It can start on this box by now.";
     pthread_mutex_unlock(&queue->lock);
     return reason;
+}
+
+static const char *read_output(const struct visit *visit)
+{
+    struct error ignored;
+    struct buffer *output = buffer_new(visit->arena, 16 * MIB);
+    const char *directory = launch_directory(visit->queue, visit->arena, &visit->job);
+    file_read(arena_printf(visit->arena, "%s/" LAUNCH_OUTPUT, directory), output, &ignored);
+    return last_words(visit->arena, output->data);
 }
 
 static bool follow_slurm(struct visit *visit)
@@ -208,24 +214,26 @@ static bool follow_slurm(struct visit *visit)
     struct sighting *seen = &visit->seen;
     const struct job_record *job = &visit->job;
     if (is_over(visit)) {
-        struct error ignored;
-        struct buffer *output = buffer_new(visit->arena, 16 * MIB);
-        const char *directory = launch_directory(visit->queue, visit->arena, job);
-        file_read(arena_printf(visit->arena, "%s/" LAUNCH_OUTPUT, directory), output, &ignored);
-        seen->output = last_words(visit->arena, output->data);
+        seen->output = read_output(visit);
         return pass(visit, verdict_on_end);
     }
-    if (job->state == JOB_RUNNING && !seen->launch.has_ending && launch_is(&seen->launch, "PENDING") &&
+    if (job->state == JOB_RUNNING && !seen->launch.has_ending && launch_is_pending(&seen->launch) &&
         has_been_still_for(&seen->launch, visit->queue->settings.slurm.grace_seconds))
         return pass(visit, verdict_on_requeue);
-    const char *reason = job->is_withdrawn ? NULL : reason_to_withdraw(visit);
+    if (job->is_withdrawn)
+        return true;
+    if (is_hung(visit)) {
+        seen->output = read_output(visit);
+        return pass(visit, verdict_on_hang);
+    }
+    const char *reason = reason_to_withdraw(visit);
     if (!reason)
         return true;
     log_to_file(storage_path(visit->queue, visit->arena, job->id, JOB_LOG), "Taken back from Slurm. %s", reason);
     return pass(visit, verdict_withdraw);
 }
 
-static void attend(struct queue *queue, const struct launch *launch)
+void launch_attend(struct queue *queue, const struct launch *launch)
 {
     struct arena arena = {0};
     struct error error;
@@ -238,53 +246,4 @@ static void attend(struct queue *queue, const struct launch *launch)
     if (!ok && error.kind != ERROR_NOT_FOUND)
         log_warning("Job %" PRId64 " cannot be followed on the cluster just now. %s", launch->job, error.detail);
     arena_release(&arena);
-}
-
-static bool is_in_use(struct queue *queue, struct arena *arena, const char *path)
-{
-    bool found = false;
-    pthread_mutex_lock(&queue->lock);
-    FOR_EACH_LAUNCH (launch, queue) {
-        struct job_record job = {.id = launch->job, .launch = launch->number};
-        found = found || strcmp(path, launch_directory(queue, arena, &job)) == 0;
-    }
-    pthread_mutex_unlock(&queue->lock);
-    return found;
-}
-
-/* Removes the directories of launches that are closed, which also stops any worker that they may still have. */
-static void clear_litter(struct queue *queue, struct arena *arena)
-{
-    const char *parent = launches_directory(queue, arena);
-    DIR *directory = opendir(parent);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-        struct error error;
-        const char *path = arena_printf(arena, "%s/%s", parent, entry->d_name);
-        if (entry->d_name[0] != '.' && !is_in_use(queue, arena, path) && !tree_remove(path, &error))
-            log_warning("%s", error.detail);
-    }
-    if (directory)
-        closedir(directory);
-}
-
-void *cluster_watch(void *context)
-{
-    struct queue *queue = context;
-    pthread_mutex_lock(&queue->lock);
-    for (queue->cluster.has_litter = true; !queue->quiet; queue_pause(queue, cluster_look_seconds(queue))) {
-        struct arena arena = {0};
-        struct buffer *copies = buffer_new(&arena, BUFFER_NO_CEILING);
-        FOR_EACH_LAUNCH (launch, queue)
-            if (!launch->is_being_submitted)
-                buffer_add(copies, launch, sizeof *launch);
-        pthread_mutex_unlock(&queue->lock);
-        for (size_t i = 0; i < copies->length / sizeof(struct launch); i++)
-            attend(queue, (const struct launch *)copies->data + i);
-        if (atomic_exchange(&queue->cluster.has_litter, false))
-            clear_litter(queue, &arena);
-        arena_release(&arena);
-        pthread_mutex_lock(&queue->lock);
-    }
-    pthread_mutex_unlock(&queue->lock);
-    return NULL;
 }

@@ -1,4 +1,4 @@
-/* The launches in memory, and how they and the cluster look from outside. */
+/* The launches: their likeness in memory, their directories, and the orders in those. */
 #include "queue/slurm/cluster.h"
 
 #include "base/clock.h"
@@ -28,14 +28,26 @@ const char *launch_directory(const struct queue *queue, struct arena *arena, con
     return arena_printf(arena, "%s/%" PRId64 "-%" PRId64, launches_directory(queue, arena), job->id, job->launch);
 }
 
+static bool is_among(const char *state, const char *const *states, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(state, states[i]) == 0)
+            return true;
+    return false;
+}
+
 bool slurm_state_is_final(const char *state)
 {
     static const char *const final[] = {"",          "COMPLETED", "FAILED",    "CANCELLED",     "TIMEOUT", "DEADLINE",
                                         "NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "OUT_OF_MEMORY", "REVOKED"};
-    for (size_t i = 0; i < COUNT_OF(final); i++)
-        if (strcmp(state, final[i]) == 0)
-            return true;
-    return false;
+    return is_among(state, final, COUNT_OF(final));
+}
+
+bool launch_is_pending(const struct launch *launch)
+{
+    static const char *const pending[] = {"PENDING",     "REQUEUED",      "REQUEUE_HOLD",
+                                          "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"};
+    return is_among(launch->state, pending, COUNT_OF(pending));
 }
 
 bool launch_is(const struct launch *launch, const char *state)
@@ -151,77 +163,4 @@ bool launch_write_order(struct queue *queue, const struct job_record *job, struc
               file_replace(arena_printf(&arena, "%s/" LAUNCH_ORDER, directory), json_text(&arena, order), error);
     arena_release(&arena);
     return ok;
-}
-
-const char *cluster_obstacle(const struct queue *queue, struct arena *arena)
-{
-    if (!queue->settings.slurm.partition)
-        return "slurm, which this daemon does not have";
-    if (queue->cluster.state == RUNNER_DOWN)
-        return arena_printf(arena, "slurm, which is not working. %s", queue->cluster.problem);
-    return NULL;
-}
-
-const char *cluster_delay(const struct queue *queue, struct arena *arena)
-{
-    int64_t most = queue->settings.slurm.most_jobs;
-    if (launches_count(queue) < most)
-        return "its turn to be handed to Slurm";
-    return arena_printf(arena, "one of the %" PRId64 " jobs that Slurm has to end", most);
-}
-
-static const char *wait_in_slurm(const struct queue *queue, struct arena *arena, const struct launch *launch)
-{
-    if (queue->cluster.state == RUNNER_DOWN)
-        return arena_printf(arena, "slurm, which is not working. %s", queue->cluster.problem);
-    if (!launch->slurm_id)
-        return arena_printf(arena, "Slurm to take it%s%s", *launch->reason ? ". " : "", launch->reason);
-    if (launch_is(launch, "PENDING") && !launch->is_withdrawn)
-        return arena_printf(arena, "Slurm to start its job %" PRId64 " (%s)", launch->slurm_id, launch->reason);
-    return arena_printf(arena, "Slurm job %" PRId64 " to %s", launch->slurm_id,
-                        launch->is_withdrawn || launch->has_ending ? "end" : "start");
-}
-
-bool cluster_complete_view(struct queue *queue, struct arena *arena, struct job_view *view)
-{
-    struct job_record *job = &view->record;
-    const struct launch *launch = launch_find(queue, job->id, job->launch);
-    if (job->state == JOB_QUEUED)
-        view->waiting_for = launch ? wait_in_slurm(queue, arena, launch) : "its turn to be handed to Slurm";
-    job->slurm_id = launch ? launch->slurm_id : job->slurm_id;
-    if (!launch || job->state != JOB_RUNNING)
-        return false;
-    job->progress = launch->progress;
-    job->run_seconds = fmax(job->run_seconds, launch->run_seconds);
-    view->eta_seconds = isnan(launch->eta_seconds) ? job->estimated_seconds * (1 - job->progress) : launch->eta_seconds;
-    return launch->is_unsaved;
-}
-
-void cluster_describe(const struct queue *queue, cJSON *device)
-{
-    const struct slurm_settings *settings = &queue->settings.slurm;
-    const struct cluster *cluster = &queue->cluster;
-    struct arena arena = {0};
-    json_set_string(device, "name", SLURM_DEVICE);
-    json_set_string(device, "model",
-                    arena_printf(&arena, "partition %s, %s", settings->partition,
-                                 settings->gpu ? "a GPU for each job" : "on CPUs"));
-    json_set_string(device, "state", runner_state_names[cluster->state]);
-    json_set_string(device, "problem", cluster->state == RUNNER_DOWN ? cluster->problem : NULL);
-    json_set_number(device, "pid", NAN);
-    json_set_number(device, "worker_deaths", (double)cluster->deaths);
-    json_set_number(device, "slots", (double)settings->most_jobs);
-    json_set_number(device, "load", (double)launches_count(queue) / (double)settings->most_jobs);
-    cJSON *running = cJSON_AddArrayToObject(device, "running");
-    int64_t used = 0;
-    FOR_EACH_LAUNCH (launch, queue) {
-        if (launch->job_state != JOB_RUNNING)
-            continue;
-        used += launch->memory;
-        cJSON_AddItemToArray(running, cJSON_CreateNumber((double)launch->job));
-    }
-    json_set_number(device, "memory_bytes", 0);
-    json_set_number(device, "memory_available_bytes", 0);
-    json_set_number(device, "memory_used_bytes", (double)used);
-    arena_release(&arena);
 }

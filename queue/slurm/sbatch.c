@@ -182,7 +182,7 @@ static const char *run_sbatch(struct queue *queue, struct submission_to_slurm *s
         return "";
     }
     /* Said beforehand, since NFS may lose a line when two hosts append at once. */
-    log_to_file(storage_path(queue, arena, job->id, JOB_LOG), "%s to Slurm, for %.0f minutes and %.0f MiB.",
+    log_to_file(storage_path(queue, arena, job->id, JOB_LOG), "%s to Slurm, for %.0f min and %.0f MiB.",
                 kind_of(job) == KIND_SLURM ? "Handed" : "The queue here is long, so it spills over",
                 minutes_for(&queue->settings.slurm, job), mebibytes_for(&queue->settings.slurm, job));
     struct program_result result = program_run(arena, arguments_for(queue, arena, job), queue->closing);

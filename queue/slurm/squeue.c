@@ -148,7 +148,7 @@ static double seconds_between_reviews(const struct queue *queue)
     double usual = queue->settings.slurm.poll_seconds;
     bool is_eager = cluster->may_have_strays;
     FOR_EACH_LAUNCH (launch, queue)
-        is_eager |= launch->is_withdrawn || (launch->has_ending && !launch_is(launch, "PENDING"));
+        is_eager |= launch->is_withdrawn || (launch->has_ending && !launch_is_pending(launch));
     if (cluster->state != RUNNER_READY)
         return usual;
     if (is_eager)

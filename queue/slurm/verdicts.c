@@ -58,6 +58,15 @@ static bool try_again(struct change *change, struct job_record *job, int blame, 
         arena_printf(&change->arena, "The job keeps ending on the cluster without getting further. %s", what_happened));
 }
 
+static bool try_again_here_or_there(struct change *change, struct job_record *job, int blame, const char *what_happened)
+{
+    if (kind_of(job) == KIND_SLURM)
+        return try_again(change, job, blame, what_happened);
+    /* It spilled over and never began, so it can still run here. */
+    job->may_spill = false;
+    return change_save(change, job);
+}
+
 static bool try_with_more_memory(struct change *change, struct job_record *job, const char *what_happened)
 {
     if (job->memory_doublings >= MOST_MEMORY_DOUBLINGS && !job->requested)
@@ -152,6 +161,22 @@ bool verdict_on_requeue(struct change *change, void *context)
            try_again(change, &job, BLAME_FOR_A_KILL, seen->remark);
 }
 
+/* A job that is running may yet be saved, and is blamed only once its launch is over. */
+bool verdict_on_hang(struct change *change, void *context)
+{
+    struct sighting *seen = context;
+    struct job_record job;
+    if (!get_job(change, seen, &job))
+        return false;
+    const char *what_happened =
+        arena_printf(&change->arena, "Its worker does not answer, so it is taken back from Slurm.%s%s",
+                     *seen->output ? " It printed: " : "", seen->output);
+    remark(seen, what_happened);
+    job.is_withdrawn = true;
+    return job.state == JOB_QUEUED ? try_again_here_or_there(change, &job, BLAME_FOR_A_CRASH, what_happened)
+                                   : change_save(change, &job);
+}
+
 static const char *describe_end(struct arena *arena, const struct sighting *seen)
 {
     const struct launch *launch = &seen->launch;
@@ -178,11 +203,7 @@ static bool take_death(struct change *change, struct sighting *seen, struct job_
     if (launch_is(launch, "OUT_OF_MEMORY"))
         return try_with_more_memory(change, job, what_happened);
     bool is_crash = was_withdrawn || launch_is(launch, "FAILED") || launch_is(launch, "COMPLETED");
-    if (kind_of(job) == KIND_SLURM)
-        return try_again(change, job, is_crash ? BLAME_FOR_A_CRASH : BLAME_FOR_A_KILL, what_happened);
-    /* It spilled over and never began, so it can still run here. */
-    job->may_spill = false;
-    return change_save(change, job);
+    return try_again_here_or_there(change, job, is_crash ? BLAME_FOR_A_CRASH : BLAME_FOR_A_KILL, what_happened);
 }
 
 bool verdict_on_end(struct change *change, void *context)

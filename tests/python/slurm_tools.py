@@ -7,8 +7,9 @@ import signal
 import subprocess
 
 from harness import BIN, PATIENCE, Daemon, wait_until
-from known import results_of
+from known import SMALLEST_JOB, results_of
 
+TINY_JOB = SMALLEST_JOB | {"device": "slurm"}
 # A second or so of work, with snapshots along the way.
 LONG_JOB = {
     "type": "heat",

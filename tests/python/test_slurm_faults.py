@@ -2,14 +2,14 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from harness import PATIENCE, wait_until
 from known import SMALLEST_JOB
-from slurm_tools import ENDLESS_JOB, LONG_JOB
+from slurm_tools import ENDLESS_JOB, LONG_JOB, TINY_JOB, write_program
 
-TINY_JOB = SMALLEST_JOB | {"device": "slurm"}
 SHORT_GRACE = ["--slurm-grace", "200ms"]
 TIMED_OUT = "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1"
 DOWN = "echo 'slurm_load_jobs error: Unable to contact slurm controller (connect failure)' >&2; exit 1"
@@ -174,6 +174,38 @@ def test_a_worker_that_hangs_is_cancelled_and_the_job_is_tried_again(lab, slurm)
     kill(worker)
     slurm.finish(101, worker, "CANCELLED")
     lab.until_it_waits_for(number, "its job 102")
+
+
+def test_a_worker_that_hangs_before_its_first_report_fails_the_job_at_the_second_time(lab, slurm):
+    write_program(lab.node_programs / "simq-worker-cpu", "#!/bin/sh\necho 'Loading modules' >&2; exec sleep 1000\n")
+    lab.start(*SHORT_GRACE, "--hang-after", "100ms")
+    number = lab.submit(TINY_JOB)
+
+    def hang(slurm_job):
+        worker = slurm.start(slurm_job, "CONFIGURING")
+        output = Path(worker.args[2]) / "output"
+        wait_until(lambda: output.exists() and output.read_text())
+        slurm.set_state(slurm_job, "RUNNING")
+        wait_until(lambda: str(slurm_job) in slurm.lines("cancelled"))
+        kill(worker)
+        slurm.finish(slurm_job, worker, "CANCELLED")
+
+    hang(101)
+    hang(102)
+    assert "It printed: Loading modules" in lab.until(number, "failed")["error"]
+
+
+@pytest.mark.parametrize("state", ["REQUEUE_HOLD", "SPECIAL_EXIT"])
+def test_a_job_that_is_killed_and_then_held_is_queued_and_can_be_cancelled(lab, slurm, state):
+    lab.start(*SHORT_GRACE)
+    number = lab.submit(ENDLESS_JOB)
+    worker = slurm.start(101)
+    lab.until_under_way(number)
+    kill(worker)
+    slurm.finish(101, worker, state)
+    lab.until_it_waits_for(number, "Slurm to start its job 101")
+    assert lab.steer(number, "cancel")["state"] == "cancelled"
+    wait_until(lambda: "101" in slurm.lines("cancelled"))
 
 
 @pytest.mark.parametrize("late", ["slurm/*/1/report.json", "jobs/1/results/temperature.npy"])

@@ -10,10 +10,8 @@ import numpy as np
 import pytest
 
 from harness import BIN, PATIENCE, wait_until
-from known import SMALLEST_JOB, assert_close, coordinates, heat_job, load, on_grid, results_of, temperature
-from slurm_tools import ENDLESS_JOB, LONG_JOB, write_program
-
-TINY_JOB = SMALLEST_JOB | {"device": "slurm"}
+from known import assert_close, coordinates, heat_job, load, on_grid, results_of, temperature
+from slurm_tools import ENDLESS_JOB, LONG_JOB, TINY_JOB, write_program
 
 
 def test_without_a_partition_the_device_is_refused(daemon):
@@ -27,6 +25,7 @@ def test_without_a_partition_the_device_is_refused(daemon):
     [
         (["--slurm-partition", "a b"], "takes a name"),
         (["--slurm-options=--qos low"], "takes long options"),
+        (["--slurm-options=--qos=low --clusters=other"], "but not --array, --clusters"),
         (["--slurm-cpus", "0"], "from 1 to"),
         (["--slurm-spill-after", "1h"], "no slurm-partition"),
         (["--job-data", "unmounted"], "Cannot use unmounted as job-data"),
