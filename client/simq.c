@@ -44,7 +44,7 @@ bool simq_report_and_go_on(struct simq *simq)
 void simq_advise(const struct simq *simq)
 {
     bool has_begun = simq->connection && simq->connection->has_answered;
-    if (simq->advice && has_begun && exit_code_of(&simq->error) != EXIT_REFUSED)
+    if (simq->advice && has_begun && (simq->is_in_doubt || exit_code_of(&simq->error) != EXIT_REFUSED))
         say_lines(simq->advice);
 }
 

@@ -34,6 +34,7 @@ struct simq {
     int64_t job; /* the one at hand, or 0 */
     /* How to go on, should the command be cut short now. NULL if there is nothing to pick up. */
     const char *advice;
+    bool is_in_doubt; /* an earlier try may have worked, so the advice holds even after a refusal */
     enum exit_code exit_code;
 };
 

@@ -81,7 +81,9 @@ static bool estimate(struct simq *simq, struct request *request)
 static const cJSON *submit(struct simq *simq, struct request *request)
 {
     const cJSON *job = request_json(simq, simq->arena, request);
-    if (!job && request->was_unanswered)
+    /* The daemon judges a job only after it has looked for its key, but it refuses for a full disk before. */
+    simq->is_in_doubt = !job && request->was_unanswered && request->status != HTTP_INVALID_JOB;
+    if (simq->is_in_doubt)
         simq->advice = arena_printf(simq->arena,
                                     "The job may have arrived or not.\n"
                                     "  To see:  %s --mine\n"

@@ -3,13 +3,14 @@
 import functools
 import operator
 import os
+import sys
 import uuid
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from .connection import Answer, Body, Connection
-from .errors import Unreachable
+from .errors import InvalidJob, Refused, Unreachable
 from .handle import Job
 from .spec import File, body_of
 
@@ -59,12 +60,22 @@ class Client:
         body = self._body_of(spec)
         key = key or uuid.uuid4().hex
         body.headers = {**body.headers, "Idempotency-Key": quote(key)}
+        doubt = f"The job may have arrived. Submit it again with key={key!r}, and it will not run twice."
         try:
             return Job(self._connection, self._connection.json("POST", "/v1/jobs", body))
         except Unreachable as error:
-            raise Unreachable(
-                f"{error} The job may have arrived. Submit it again with key={key!r}, and it will not run twice."
-            ) from None
+            if not body.times_sent:
+                raise
+            raise Unreachable(f"{error} {doubt}") from None
+        except Refused as error:
+            # The server judges a job only after it has looked for its key, but it refuses for a full disk before.
+            if body.times_sent == 1 or isinstance(error, InvalidJob):
+                raise
+            raise type(error)(f"{error.detail} {doubt}", error.status, error.field) from None
+        except KeyboardInterrupt:
+            if body.times_sent:
+                print(doubt, file=sys.stderr)
+            raise
 
     def run(
         self, spec: Spec, *, key: str | None = None, timeout: float | None = None, progress: bool | None = None

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import http.client
+import ipaddress
 import json
 import math
 import ssl
@@ -49,14 +50,26 @@ def _on_the_network() -> Iterator[None]:
 
 @dataclass
 class Body:
-    """`blocks` is called afresh for each attempt."""
+    """`blocks` is called afresh for each attempt, and `times_sent` counts those that reached a server."""
 
     blocks: Callable[[], Iterable[bytes | memoryview]] = tuple
     headers: Mapping[str, str] = field(default_factory=dict)
+    times_sent: int = 0
 
     @classmethod
     def of_json(cls, text: bytes) -> "Body":
         return cls(lambda: [text], {"Content-Type": "application/json", "Content-Length": str(len(text))})
+
+
+@dataclass(frozen=True)
+class Haste:
+    """The most seconds for which a request sits out an outage, and for which the server may say nothing."""
+
+    outage: float = math.inf
+    silence: float = SILENCE_SECONDS
+
+
+NO_HASTE = Haste()
 
 
 class Answer:
@@ -81,11 +94,23 @@ def _tls_context(cacert: str | None) -> ssl.SSLContext:
         raise Error(f"Cannot read certificates from {cacert}: {error.strerror}") from None
 
 
+def _with_scheme(url: str) -> str:
+    """As for the simq command, a token leaves this machine unencrypted only if the user has asked for that."""
+    if "://" in url:
+        return url
+    host = urlsplit(f"//{url}").hostname or ""
+    try:
+        is_loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_loopback = host == "localhost"
+    return f"http://{url}" if is_loopback else f"https://{url}"
+
+
 class Connection:
     """Each attempt has a socket of its own, so threads and processes can share one of these."""
 
     def __init__(self, url: str, token: str | None, cacert: str | None, retry: float | None) -> None:
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self.url = _with_scheme(url).rstrip("/")
         self._retry = retry
         self._parts = urlsplit(self.url)
         if self._parts.scheme not in ("http", "https") or not self._parts.hostname:
@@ -96,26 +121,23 @@ class Connection:
         self._cacert = cacert
         self._has_answered = False
 
-    def json(self, method: str, path: str, body: Body | None = None, *, limit: float = math.inf) -> Any:
-        text = self.request(method, path, Answer.read, body, limit=limit)
+    def json(self, method: str, path: str, body: Body | None = None, *, haste: Haste = NO_HASTE) -> Any:
+        text = self.request(method, path, Answer.read, body, haste=haste)
         try:
             return json.loads(text) if text else None
         except ValueError:
             raise Error(f"{self.url} does not answer as simqd does. Check SIMQ_URL.") from None
 
     def request(
-        self, method: str, path: str, take: Callable[[Answer], T], body: Body | None = None, *, limit: float = math.inf
+        self, method: str, path: str, take: Callable[[Answer], T], body: Body | None = None, *, haste: Haste = NO_HASTE
     ) -> T:
-        """Returns what `take` makes of the answer. After a broken one, it is called again with the next.
-
-        An outage is sat out for no more than `limit` seconds.
-        """
+        """Returns what `take` makes of the answer. After a broken one, it is called again with the next."""
         deadline, pause = None, FIRST_PAUSE_SECONDS
         while True:
             try:
-                return self._attempt(method, path, take, body or Body())
+                return self._attempt(method, path, take, body or Body(), haste.silence)
             except _Outage as outage:
-                deadline = deadline or time.monotonic() + min(self._patience(), limit)
+                deadline = deadline or time.monotonic() + min(self._patience(), haste.outage)
                 if time.monotonic() >= deadline:
                     advice = "" if self._has_answered else " Is it running, and is SIMQ_URL right?"
                     raise Unreachable(f"Cannot reach simqd at {self.url}: {str(outage).rstrip('.')}.{advice}") from None
@@ -126,11 +148,11 @@ class Connection:
         usual = RETRY_SECONDS if self._has_answered else FIRST_RETRY_SECONDS
         return usual if self._retry is None else self._retry
 
-    def _attempt(self, method: str, path: str, take: Callable[[Answer], T], body: Body) -> T:
+    def _attempt(self, method: str, path: str, take: Callable[[Answer], T], body: Body, silence: float) -> T:
         with contextlib.closing(self._unconnected()) as channel:
             with _on_the_network():
                 channel.connect()
-                channel.sock.settimeout(SILENCE_SECONDS)
+                channel.sock.settimeout(silence)
             # The server refuses a large upload by its headers and hangs up. Its answer is still there to be read.
             with contextlib.suppress(_Outage):
                 self._send(channel, method, path, body)
@@ -149,6 +171,7 @@ class Connection:
         return http.client.HTTPSConnection(self._parts.netloc, timeout=CONNECT_SECONDS, context=context)
 
     def _send(self, channel: http.client.HTTPConnection, method: str, path: str, body: Body) -> None:
+        body.times_sent += 1
         channel.putrequest(method, self._parts.path + path)
         if self._token:
             channel.putheader("Authorization", f"Bearer {self._token}")

@@ -27,7 +27,7 @@ def _duration(seconds: float) -> str:
 def status(info: Info) -> str:
     state: str = info["state"]
     if state == "queued" and info["waiting_for"]:
-        return f"queued ({info['waiting_for'].rstrip('.')})"
+        return f"queued, waiting for {info['waiting_for'].rstrip('.')}"
     if state == "running":
         left = "" if info["eta_seconds"] is None else f", {_duration(info['eta_seconds'])} left"
         return f"running on {info['device']}, {info['progress']:.0%}{left}"

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import difflib
+import http
 import json
 import math
 import operator
@@ -20,8 +21,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import display
-from .connection import BLOCK_BYTES, Answer, Body, Connection
-from .errors import AccessDenied, Error, JobCancelled, JobFailed, NoSuchArray, NotFound, StillRunning
+from .connection import BLOCK_BYTES, NO_HASTE, Answer, Body, Connection, Haste
+from .errors import AccessDenied, Error, JobCancelled, JobFailed, NoSuchArray, NotFound, Refused, StillRunning
 
 Index = SupportsIndex | slice
 Option = Index | float | str
@@ -29,6 +30,8 @@ Option = Index | float | str
 ENDED = "done", "failed", "cancelled"
 # The server answers a wait as soon as the job ends, so these set only how often progress is seen.
 SHOWN_WAIT_SECONDS, SILENT_WAIT_SECONDS = 0.5, 30
+# A look at a job is no work, so a server that is this late with one has frozen or lost its power.
+LATE_SECONDS = 10
 
 
 class Job:
@@ -81,10 +84,11 @@ class Job:
                 again = f"simq.job({self.id})"
                 print(f"Job {self.id} goes on. {again} picks it up, and {again}.cancel() ends it.", file=sys.stderr)
                 raise
+        cause = self._info.get("error") or ""
         if self._info["state"] == "cancelled":
-            raise JobCancelled(f"Job {self.id} was cancelled.", self)
+            raise JobCancelled(f"Job {self.id} was cancelled. {cause}".strip(), self)
         if self._info["state"] == "failed":
-            raise JobFailed(f"Job {self.id} failed. {self._info.get('error') or ''}".strip(), self)
+            raise JobFailed(f"Job {self.id} failed. {cause}".strip(), self)
         if not self._has_warned:
             self._has_warned = True
             display.warn(self._info)
@@ -96,13 +100,27 @@ class Job:
         with contextlib.closing(line):
             while True:
                 left = max(0, deadline - time.monotonic())
-                self._info = self._connection.json("GET", f"{self._path}?wait={min(longest, left):.3f}", limit=left)
+                self._look(min(longest, left), left)
                 if self._info["state"] in ENDED:
                     return
                 line.show(self._info)
                 if time.monotonic() >= deadline:
                     status = display.status(self._info)
                     raise StillRunning(f"Job {self.id} has not ended after {timeout:g} s: {status}.", self)
+
+    def _look(self, seconds: float, outage: float) -> None:
+        """Has the server hold its answer for so many seconds, unless the job ends."""
+        began, haste = time.monotonic(), Haste(outage, seconds + LATE_SECONDS)
+        try:
+            self._info = self._connection.json("GET", f"{self._path}?wait={seconds:.3f}", haste=haste)
+        except Refused as error:
+            # A user may have only so many requests waiting, and may have more threads than that.
+            if error.status != http.HTTPStatus.TOO_MANY_REQUESTS:
+                raise
+            self._info = self._connection.json("GET", self._path, haste=haste)
+        # That answer comes early, as does that of a server that is stopping.
+        if self._info["state"] not in ENDED:
+            time.sleep(max(0, began + min(seconds, 1) - time.monotonic()))
 
     def cancel(self) -> None:
         self._ask("POST", "/cancel")
@@ -159,6 +177,8 @@ class Job:
         """Saves results.h5, or an array as NAME.npy, .csv, .json, .png or .vti, to a file or into a directory."""
         self.wait()
         target = Path(to).expanduser()
+        if os.fspath(to).endswith(("/", os.sep)):
+            target.mkdir(parents=True, exist_ok=True)
         target = target / Path(name).name if target.is_dir() else target
         path = f"{self._path}/results.h5" if name == "results.h5" else self._result(name, options)
         # The target appears whole or not at all, and a file that was there survives a failure.
@@ -167,6 +187,8 @@ class Job:
         def save(answer: Answer) -> None:
             with draft.open("wb") as file:
                 shutil.copyfileobj(answer, file, BLOCK_BYTES)
+                file.flush()
+                os.fsync(file.fileno())
 
         try:
             self._connection.request("GET", path, save)
@@ -190,13 +212,13 @@ class Job:
         arrays = {}
         # Showing a job must neither block nor fail, so it falls back on what was last known.
         with contextlib.suppress(Error):
-            self._info = self._connection.json("GET", self._path, limit=0)
-            arrays = self._arrays_so_far(limit=0)
+            self._look(0, 0)
+            arrays = self._arrays_so_far(Haste(0, LATE_SECONDS))
         return display.card(self._info, arrays)
 
     def _ipython_key_completions_(self) -> list[str]:
         with contextlib.suppress(Error):
-            return list(self._arrays_so_far(limit=0))
+            return list(self._arrays_so_far(Haste(0, LATE_SECONDS)))
         return []
 
     def _ask(self, method: str, tail: str = "", body: Body | None = None) -> None:
@@ -209,11 +231,11 @@ class Job:
             raise AccessDenied(f"Job {self.id} belongs to {self._info['owner']}, who has not shared it.", 403)
         return copy.deepcopy(self._info[member])
 
-    def _results(self, limit: float = math.inf) -> Any:
-        return self._connection.json("GET", f"{self._path}/results", limit=limit)
+    def _results(self, haste: Haste = NO_HASTE) -> Any:
+        return self._connection.json("GET", f"{self._path}/results", haste=haste)
 
-    def _arrays_so_far(self, limit: float = math.inf) -> dict[str, dict[str, Any]]:
-        return {array["name"]: array for array in self._results(limit)["arrays"]}
+    def _arrays_so_far(self, haste: Haste = NO_HASTE) -> dict[str, dict[str, Any]]:
+        return {array["name"]: array for array in self._results(haste)["arrays"]}
 
     def _result(self, name: str, options: Mapping[str, Option]) -> str:
         query = urlencode({key: _query_value(value) for key, value in options.items()})

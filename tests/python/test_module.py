@@ -224,3 +224,8 @@ def test_a_list_goes_on_over_pages(client, monkeypatch):
 
 def test_a_job_can_go_to_another_process(rod):
     assert np.array_equal(pickle.loads(pickle.dumps(rod))["x"], rod["x"])
+
+
+def test_a_download_to_a_name_with_a_slash_makes_that_directory(rod, tmp_path):
+    assert rod.download("x.npy", f"{tmp_path}/new/out/") == tmp_path / "new/out/x.npy"
+    assert np.array_equal(np.load(tmp_path / "new/out/x.npy"), rod["x"])

@@ -1,5 +1,6 @@
 """The Python module when the way to the daemon is not smooth: restarts, lost answers, early refusals and TLS."""
 
+import os
 import re
 import signal
 import socket
@@ -82,6 +83,62 @@ def test_a_client_that_gives_up_names_the_key_that_makes_another_try_safe(daemon
     (arrived,) = ids_on(daemon)
     key = re.search("key='(.+)'", str(caught.value))[1]
     assert simq.Client(daemon.url).submit(DIMER, key=key).id == arrived and ids_on(daemon) == [arrived]
+
+
+def refusal(status):
+    body = b'{"detail": "No room."}'
+    return lambda answer: b"HTTP/1.1 %d No\r\nContent-Length: %d\r\n\r\n%b" % (status, len(body), body)
+
+
+def test_a_refusal_that_follows_a_lost_answer_names_the_key_too(relay):
+    client = simq.Client(relay.url)
+    client.dry_run(DIMER)
+    relay.faults = [refusal(507), lambda answer: b"", refusal(507)]
+    with pytest.raises(simq.Refused, match=r"^No room\.$"):
+        client.submit(DIMER)
+    with pytest.raises(simq.Refused, match=r"No room\. The job may have arrived.*key="):
+        client.submit(DIMER)
+
+
+def test_an_interrupted_submission_names_the_key_too(daemon, relay, capsys, monkeypatch):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    client = simq.Client(relay.url)
+    client.dry_run(DIMER)
+    relay.faults = [lambda answer: b""]
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("time.sleep", interrupt)
+        client.submit(DIMER)
+    key = re.search("key='(.+)'", capsys.readouterr().err)[1]
+    assert [client.submit(DIMER, key=key).id] == ids_on(daemon)
+
+
+def test_a_wait_goes_on_when_too_many_requests_are_waiting(daemon, relay):
+    daemon.request("PUT", "/v1/drain")
+    job = simq.Client(relay.url).submit(ROD)
+    daemon.request("DELETE", "/v1/drain")
+    relay.faults = [refusal(429)]
+    assert job.wait().state == "done" and not relay.faults
+
+
+def test_a_frozen_server_holds_up_neither_a_wait_with_a_timeout_nor_a_notebook(daemon, monkeypatch):
+    monkeypatch.setattr("simq.handle.LATE_SECONDS", 0.05)
+    daemon.request("PUT", "/v1/drain")
+    job = simq.Client(daemon.url).submit(ROD)
+    daemon.process.send_signal(signal.SIGSTOP)
+    os.waitpid(daemon.process.pid, os.WUNTRACED)
+    try:
+        with pytest.raises(simq.Unreachable, match="timed out"):
+            job.wait(0)
+        assert "queued" in job._repr_html_()
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize(("address", "scheme"), [("box:8470", "https"), ("localhost:1", "http"), ("[::1]:1", "http")])
+def test_an_address_without_a_scheme_is_encrypted_unless_it_is_loopback(address, scheme):
+    assert repr(simq.Client(address)) == f"simq.Client('{scheme}://{address}')"
 
 
 def test_a_download_that_is_cut_short_is_fetched_again(daemon, relay, tmp_path):

@@ -91,6 +91,18 @@ def test_a_stopping_daemon_a_full_waiting_room_and_a_lost_answer_are_no_errors(s
     simq("rm", 1, code=2)
 
 
+def test_a_refusal_that_follows_a_lost_answer_does_not_hide_that_the_job_arrived(simq, daemon, relay):
+    def lose_and_then_refuse(exchange):
+        is_first = len(relay.requests("POST")) == 1
+        relay.forward(exchange)
+        exchange.status, exchange.reply = 0 if is_first else 507, b'{"detail": "The disk is full."}'
+
+    relay.spoil("POST", lose_and_then_refuse, times=2)
+    printed = simq("submit", simq.write("job.json", ROD), code=2)
+    assert "The disk is full." in printed.err
+    assert simq("submit", "job.json", *advice(printed, "repeat the command with").split()).out == "1\n"
+
+
 def test_another_kind_of_server_is_no_connection_and_its_redirects_are_not_followed(simq, daemon, relay):
     for status in [200, 302, 404]:
 
