@@ -7,8 +7,7 @@ cd "$(dirname "$0")/.."
 source scripts/common.sh
 
 install_packages "${build_packages[@]}"
-# Said outright, so that leaving the GPU worker out once does not leave it out of every later build.
-build release -DSIMQD_TESTS=OFF -DSIMQD_CUDA=AUTO "$@"
+build release -DSIMQD_TESTS=OFF "$@"
 say "Packaging"
 rm -rf build/package
 cpack --config build/release/CPackConfig.cmake -B build/package

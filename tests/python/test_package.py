@@ -120,10 +120,11 @@ def test_an_upgrade_keeps_the_settings_and_even_a_purge_keeps_the_results(machin
     assert asked_of_systemd() == ["stop", "start"]
     assert machine.run("tail -n 1 /etc/simqd.conf; systemctl is-enabled simqd || true") == "threads = 1\ndisabled\n"
 
-    assert "kept in /var/lib/simqd." in machine.run(f"{DPKG} --remove simqd")
+    machine.run("echo 'job-data = /shared' >>/etc/simqd.conf; mkdir /var/cache/simqd")
+    assert "kept in /var/lib/simqd and /shared." in machine.run(f"{DPKG} --remove simqd")
     assert asked_of_systemd() == ["stop"]
     assert "rm -r /var/lib/simqd" in machine.run(f"test -e /etc/simqd.conf; {DPKG} --purge simqd")
-    machine.run("test ! -e /etc/simqd.conf; test ! -e /usr/bin/simqd; id simqd")
+    machine.run("test ! -e /etc/simqd.conf; test ! -e /usr/bin/simqd; test ! -e /var/cache/simqd; id simqd")
     assert machine.run(checksums) == data
 
 
