@@ -43,8 +43,10 @@ bool descent_begin(struct descent *descent)
     for (int64_t m = 0; m < state->members; m++)
         descent->searches[m] = (struct search){.best_residual = HUGE_VAL, .is_over = !wave_is_alive(state, m)};
     /* Twice, since a guess may lie almost wholly in the states below. */
-    return project(descent, psi, descent->number) && project(descent, psi, descent->number) &&
-           overlap(descent, psi, psi, SCRATCH) && apply_given(descent, WAVE_RENORMALIZE, psi, NULL, SCRATCH) &&
+    for (int pass = 0; pass < 2; pass++)
+        if (!project(descent, psi, descent->number))
+            return false;
+    return overlap(descent, psi, psi, SCRATCH) && apply_given(descent, WAVE_RENORMALIZE, psi, NULL, SCRATCH) &&
            device->ops->clear(device, descent->direction, wave_state_bytes(state)) &&
            device->ops->clear(device, descent->preconditioned, wave_state_bytes(state));
 }

@@ -38,7 +38,7 @@ double wave_bytes_per_point(const struct wave_plan *plan)
     double reals = 0;
     for (enum wave_field field = 0; field < WAVE_FIELDS; field++)
         reals += plan->stores[field] * (field == WAVE_WAVEFUNCTION ? 2 : 1);
-    return reals * (plan->precision == WAVE_SINGLE ? sizeof(float) : sizeof(double));
+    return reals * (double)(plan->precision == WAVE_SINGLE ? sizeof(float) : sizeof(double));
 }
 
 static bool check_keys_of_mode(const struct job *job, const struct wave_plan *plan, struct error *error)

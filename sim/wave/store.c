@@ -46,7 +46,7 @@ static bool store_pictures(struct wave_state *state, struct pictures pictures)
             !device->ops->download(device, state->picture, state->device_picture,
                                    (size_t)(parts * count) * sizeof(double)))
             return false;
-        for (int64_t at = first, end = first; at < first + count; at = end) {
+        for (int64_t at = first, end = 0; at < first + count; at = end) {
             end = LESSER(first + count, (at / size + 1) * size);
             if (pictures.results[at / size])
                 result_append(pictures.results[at / size], state->picture + parts * (at - first), parts * (end - at));

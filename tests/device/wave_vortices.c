@@ -80,6 +80,15 @@ static void wave_vortices_that_nearly_touch_keep_their_total_charge(void **state
     }
 }
 
+/* Neighbours are two cells apart, and of opposite charges. */
+static void wave_vortices_in_a_dense_tangle_are_all_counted(void **state)
+{
+    struct values found = vortices_in(16, "'initial': 'sin(pi*(x + 0.2)/2) + i*sin(pi*(y + 0.3)/2)', " AT_ONCE);
+    assert_int_equal(found.count, 3 * 64);
+    assert_has(found, -0.2, -0.3, 1, 0.1);
+    assert_has(found, 1.8, -0.3, -1, 0.1);
+}
+
 static void wave_vortex_counts_beside_a_wall_but_not_outside_the_cloud(void **state)
 {
     struct values found =
@@ -96,6 +105,7 @@ static void wave_nodes_fringes_and_tails_hold_no_vortices(void **state)
         "'initial': 'x*y*exp(-r^2/2)', 'potential': 'r^2/2'",
         "'initial': '(1 - r^2)*exp(-r^2/2)', 'potential': 'r^2/2'",
         "'initial': 'exp(-r^2/4)*cos(3*x + 2*y)'",
+        "'initial': 'exp(-r^2/4 + 3*i*y)*cos(4*x)'",
         "'initial': 'sin(pi*x/2)*sin(pi*y/2)', 'boundaries': 'walls'",
         "'initial': 'exp(-(x - 1)^2 - y^2)', 'potential': 'r^2/2', 'interaction': 5",
     };
@@ -117,6 +127,7 @@ int test_wave_vortices(void)
         TEST(wave_vortex_lattice_is_found_across_periodic_edges),
         TEST(wave_vortices_four_cells_apart_are_told_apart),
         TEST(wave_vortices_that_nearly_touch_keep_their_total_charge),
+        TEST(wave_vortices_in_a_dense_tangle_are_all_counted),
         TEST(wave_vortex_counts_beside_a_wall_but_not_outside_the_cloud),
         TEST(wave_nodes_fringes_and_tails_hold_no_vortices),
     };

@@ -2,15 +2,16 @@
  *
  * The phase winds around the cell that holds a vortex. But it also does at random where there is next to no density,
  * and along a line of nodes, where it jumps by π. And a vortex of higher charge shows as several neighbouring cells.
- * So a cell counts only if the density rises around it, and if a small frame can be put around it along which the phase
- * is smooth. The charge is the winding around the frame, and of the winding cells in it the emptiest speaks for all. */
+ * So a cell counts only if the density rises around it. A frame is then grown until the phase is smooth along it. If
+ * the cells in it mostly wind one way they are one vortex, and the emptiest speaks for all. Otherwise this is a tangle,
+ * in which each cell speaks for itself, or a line of nodes. */
 #pragma once
 
 #include "sim/wave/pointwise/observables.h"
 #include "sim/wave/pointwise/start.h"
 
 #define WAVE_VORTEX_DENSITY 1e-3 /* of the peak */
-enum { WAVE_WIDEST_CORE = 24 };  /* cells */
+enum { WAVE_WIDEST_CORE = 16 };  /* cells */
 
 struct wave_plane {
     const struct wave_system *system;
@@ -58,13 +59,29 @@ POINTWISE int wave_winding(const struct wave_plane *plane, int64_t i, int64_t j)
     return wave_crossing(a, b) + wave_crossing(b, c) + wave_crossing(c, d) + wave_crossing(d, a);
 }
 
-/* It cannot be told which way the phase went if it turns by over 120°, or if one end is all but on a node. */
-POINTWISE bool wave_jumps(struct complex128 a, struct complex128 b)
+/* Whether the phase turns by more than the angle with this cosine, or one end is all but on a node. */
+POINTWISE bool wave_turns_beyond(struct complex128 a, struct complex128 b, double cosine)
 {
-    struct complex128 turn = complex_multiply(complex_conjugate(a), b);
     double first = complex_abs_squared(a);
     double second = complex_abs_squared(b);
-    return -sqrt(3.0) * turn.re > fabs(turn.im) || fmin(first, second) < 1e-3 * fmax(first, second);
+    return complex_multiply(complex_conjugate(a), b).re < cosine * sqrt(first * second) ||
+           fmin(first, second) < 1e-3 * fmax(first, second);
+}
+
+/* Beyond 120° it is not sure which way the phase went. */
+POINTWISE bool wave_jumps(struct complex128 a, struct complex128 b)
+{
+    return wave_turns_beyond(a, b, -0.5);
+}
+
+/* A line of nodes crosses two edges of a cell, and on both the phase turns by nearly π. */
+POINTWISE bool wave_is_on_nodes(const struct wave_plane *plane, int64_t i, int64_t j)
+{
+    int crossed = 0;
+    for (int k = 0; k < 2; k++)
+        crossed += wave_turns_beyond(wave_plane_at(plane, i, j + k), wave_plane_at(plane, i + 1, j + k), -0.95) +
+                   wave_turns_beyond(wave_plane_at(plane, i + k, j), wave_plane_at(plane, i + k, j + 1), -0.95);
+    return crossed >= 2;
 }
 
 /* The cells from `low` up to `high`, which is left out. */
@@ -147,32 +164,52 @@ POINTWISE double wave_cell_density(const struct wave_plane *plane, int64_t i, in
     return sum;
 }
 
-/* The charge of the vortex that this cell speaks for, or 0. `middle` is the mean place of its cells, from this one. */
-POINTWISE int wave_vortex_charge(const struct wave_plane *plane, int64_t i, int64_t j, double middle[2])
+/* The winding cells that share a frame with one of them. */
+struct wave_core {
+    int charge, cells;
+    bool has_emptier_cell;
+    double moment[2]; /* of the charge, about that cell */
+};
+
+POINTWISE struct wave_core wave_core_in(const struct wave_plane *plane, struct wave_frame frame, int64_t i, int64_t j)
 {
-    struct wave_frame frame = {{i, j}, {i + 1, j + 1}};
-    if (wave_winding(plane, i, j) == 0 || !wave_density_rises(plane, i, j) || !wave_widen_frame(plane, &frame))
-        return 0;
+    struct wave_core core = {0, 0, false, {0, 0}};
     double own = wave_cell_density(plane, i, j);
-    int charge = 0;
-    middle[0] = middle[1] = 0;
     for (int64_t x = frame.low[0]; x < frame.high[0]; x++) {
         for (int64_t y = frame.low[1]; y < frame.high[1]; y++) {
             int winding = wave_winding(plane, x, y);
-            /* One with a smaller frame of its own speaks for itself. */
             if (winding == 0 || !wave_frame_reaches(plane, x, y, i, j))
                 continue;
             double density = wave_cell_density(plane, x, y);
-            if (density < own || (density == own && (x < i || (x == i && y < j))))
-                return 0;
-            charge += winding;
-            middle[0] += (double)(winding * (x - i));
-            middle[1] += (double)(winding * (y - j));
+            core.has_emptier_cell |= density < own || (density == own && (x < i || (x == i && y < j)));
+            core.charge += winding;
+            core.cells++;
+            core.moment[0] += (double)(winding * (x - i));
+            core.moment[1] += (double)(winding * (y - j));
         }
     }
-    for (int axis = 0; axis < 2 && charge != 0; axis++)
-        middle[axis] /= charge;
-    return charge;
+    return core;
+}
+
+/* The charge of the vortex that this cell speaks for, or 0. `middle` is the mean place of its cells, from this one. */
+POINTWISE int wave_vortex_charge(const struct wave_plane *plane, int64_t i, int64_t j, double middle[2])
+{
+    int winding = wave_winding(plane, i, j);
+    if (winding == 0 || !wave_density_rises(plane, i, j))
+        return 0;
+    middle[0] = middle[1] = 0;
+    struct wave_frame frame = {{i, j}, {i + 1, j + 1}};
+    if (wave_widen_frame(plane, &frame)) {
+        struct wave_core core = wave_core_in(plane, frame, i, j);
+        /* The cells of a charge of 4 or more can wind either way. */
+        int size = GREATER(core.charge, -core.charge);
+        if (2 * size > core.cells || size >= 4) {
+            middle[0] = core.moment[0] / core.charge;
+            middle[1] = core.moment[1] / core.charge;
+            return core.has_emptier_cell ? 0 : core.charge;
+        }
+    }
+    return wave_is_on_nodes(plane, i, j) ? 0 : winding;
 }
 
 /* Given the sums over position. */
