@@ -55,7 +55,7 @@ struct run;
 
 /* For a type that can run many points of a sweep at once. All the jobs are planned. */
 struct batching {
-    /* How many points like this one a batch may have. */
+    /* How many points like this one a new batch may have. One that resumes keeps the number that it began with. */
     int64_t (*most)(const struct job *job);
     /* Whether `other` can join a batch that begins with `first`. */
     bool (*suits)(const struct job *first, const struct job *other);
@@ -67,7 +67,7 @@ struct batching {
 struct stored_field {
     const char *name;
     bool is_thinned;    /* by output.stride */
-    bool is_on_request; /* only if output.fields names it */
+    bool is_on_request; /* only if output.fields names it, and then at each time or state */
 };
 
 struct job_type {

@@ -23,13 +23,15 @@ static void add_point(struct batch *batch, struct sweep_arrays *arrays, struct j
         job, sweep_arrays_for_point(arrays, job->point, batch->arena, error), json_new_object(batch->arena), error};
 }
 
-bool batch_gather(struct batch *batch, struct run *sweep, struct sweep_arrays *arrays, int64_t first, int64_t most)
+bool batch_gather(struct batch *batch, struct run *sweep, struct sweep_arrays *arrays, int64_t first,
+                  int64_t saved_count)
 {
     struct job *job = plan_point(batch, sweep->job, first, NULL, sweep->error);
     if (!job)
         return false;
     const struct batching *batching = job->type->batching;
-    most = batching ? LESSER(most, GREATER(batching->most(job), 1)) : 1;
+    int64_t most = batching ? LESSER(sweep->job->point_count - first, GREATER(batching->most(job), 1)) : 1;
+    most = saved_count > 0 ? saved_count : most;
     struct run *run = &batch->run;
     *run = run_new(job, sweep->device, sweep->ops, sweep->platform);
     run->device->arena = batch->arena;
@@ -102,6 +104,7 @@ static cJSON *describe(const struct batch *batch, struct arena *arena)
         json_set_copy(entry, "summary", point->summary);
         json_set_copy(entry, "warnings", point->job->warnings);
         json_set_string(entry, "failure", point->failed ? point->error->detail : NULL);
+        json_set_string(entry, "failed_at", point->failed ? point->error->field : NULL);
         json_set(entry, "arrays", sweep_arrays_positions(point->results));
     }
     return outline;
@@ -119,7 +122,7 @@ static void restore(struct batch *batch, const cJSON *outline)
         point->job->warnings = json_get(entry, "warnings");
         sweep_arrays_go_to(point->results, json_get(entry, "arrays"));
         if (failure) {
-            error_set(point->error, ERROR_INVALID, NULL, "%s", failure);
+            error_set(point->error, ERROR_INVALID, json_get_string(entry, "failed_at", NULL), "%s", failure);
             sweep_arrays_shut(point->results);
             point->failed = batch->is_recorded[i] = true;
         }

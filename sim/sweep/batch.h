@@ -10,8 +10,10 @@ struct batch {
     bool *is_recorded;   /* for each point, whether it has failed and the sweep knows */
 };
 
-/* Plans up to `most` points from `first` on. False, with the cause in the sweep's error, if that one cannot be. */
-bool batch_gather(struct batch *batch, struct run *sweep, struct sweep_arrays *arrays, int64_t first, int64_t most);
+/* Plans points from `first` on: as many as the type likes, or a checkpoint's `saved_count` if that is not 0. False,
+ * with the cause in the sweep's error, if the first cannot be planned. */
+bool batch_gather(struct batch *batch, struct run *sweep, struct sweep_arrays *arrays, int64_t first,
+                  int64_t saved_count);
 
 /* These call the type. Points that fail are marked so; false is for a failure that is no point's own. */
 bool batch_start(struct batch *batch);

@@ -91,13 +91,24 @@ static const char *changed_coordinate(const struct job *a, const struct job *b)
     return a->coordinates.count == b->coordinates.count ? NULL : "/sweep";
 }
 
+/* The key of the queue's at which a point differs from the whole job, or NULL. */
+static const char *changed_setting(const struct job *job, const struct job *point)
+{
+    for (size_t i = 0; i < job->after.count; i++)
+        if (((const int64_t *)job->after.items)[i] != ((const int64_t *)point->after.items)[i])
+            return "/after";
+    if (point->priority != job->priority)
+        return "/priority";
+    return point->time_limit != job->time_limit ? "/time_limit" : NULL;
+}
+
 static bool check_like_model(const struct pass *pass, const struct job *point, struct error *error)
 {
     struct job *job = pass->job;
     const struct job *model = &pass->model->job;
-    if (point->priority != job->priority || point->time_limit != job->time_limit)
-        return fail_at(error, point->priority != job->priority ? "/priority" : "/time_limit",
-                       "This is for the whole job, so it cannot depend on a swept name.");
+    const char *setting = changed_setting(job, point);
+    if (setting)
+        return fail_at(error, setting, "This is for the whole job, so it cannot depend on a swept name.");
     const char *pointer = pass->model_least == job->sweep->least ? changed_coordinate(model, point) : NULL;
     return !pointer || fail_at(error, pointer,
                                "A sweep may not change a coordinate, since all its points share them, but %s differs "

@@ -110,7 +110,7 @@ static void book_batch(const struct run *run, struct sweep_state *state)
 /* Leaves no batch open if the next point cannot be planned. */
 static bool begin_batch(struct run *run, struct sweep_state *state)
 {
-    if (batch_gather(&state->batch, run, &state->arrays, state->ended, run->job->point_count - state->ended)) {
+    if (batch_gather(&state->batch, run, &state->arrays, state->ended, 0)) {
         if (!take_stock(run, start_batch(run, state)))
             return false;
         book_batch(run, state);
@@ -199,7 +199,8 @@ static void forget_failures_of_batch(struct sweep_state *state)
         arrays->failed_count--;
 }
 
-/* Another device may not take the same points together. Then that batch begins again, and the rest is not read. */
+/* A batch keeps its size on a device that would choose another. Only a later version may not take the same points
+ * together. Then that batch begins again, and the rest is not read. */
 static bool load_batch(struct run *run, struct sweep_state *state, int64_t count, struct checkpoint *checkpoint)
 {
     struct batch *batch = &state->batch;

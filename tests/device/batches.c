@@ -146,7 +146,8 @@ static void a_sweep_resumes_to_the_same_bits_from_every_chunk(void **state)
     assert_same_results(&whole, &resumed);
 }
 
-static void a_batch_that_no_longer_fits_begins_again(void **state)
+/* Stops within the batch of the points 4 to 6, and returns how much work is lost by resuming with `later`. */
+static double work_lost_on(struct mock_log later)
 {
     struct outcome whole = run_whole(troubled_sweep());
     struct run *run = run_started(directory_with(troubled_sweep()));
@@ -154,11 +155,27 @@ static void a_batch_that_no_longer_fits_begins_again(void **state)
     for (int chunk = 0; chunk < 1 + SAMPLES + 5; chunk++)
         run_chunk(run, 0);
     assert_ok(run_save(run, &last_error));
+    double done = run->work_done;
     arena_release(run->arena);
-    mock_log = (struct mock_log){.most = 2};
-    struct outcome resumed = run_to_end(run_started(directory));
-    assert_string_equal(mock_log.batches, "4+2 6+2 8+2 10+1 ");
+    mock_log = later;
+    run = run_started(directory);
+    run_chunk(run, 0);
+    double lost = done + 1 - run->work_done;
+    struct outcome resumed = run_to_end(run);
     assert_same_results(&whole, &resumed);
+    return lost;
+}
+
+static void a_batch_goes_on_where_new_ones_are_smaller(void **state)
+{
+    assert_near(work_lost_on((struct mock_log){.most = 2}), 0, 1e-9);
+    assert_string_equal(mock_log.batches, "4+3 7+2 9+2 ");
+}
+
+static void a_batch_whose_points_no_longer_suit_begins_again(void **state)
+{
+    assert_that(work_lost_on((struct mock_log){.suits_none = true}) > 1);
+    assert_string_equal(mock_log.batches, "4+1 5+1 6+1 7+1 8+1 9+1 10+1 ");
 }
 
 static const char *shape_so_far(struct run *run, int chunks, const char *name)
@@ -263,7 +280,8 @@ int main(void)
         TEST(a_point_that_fails_holds_nan_and_spares_the_others),
         TEST(an_array_that_some_points_lack_is_left_out),
         TEST(a_sweep_resumes_to_the_same_bits_from_every_chunk),
-        TEST(a_batch_that_no_longer_fits_begins_again),
+        TEST(a_batch_goes_on_where_new_ones_are_smaller),
+        TEST(a_batch_whose_points_no_longer_suit_begins_again),
         TEST(readers_see_the_first_batch_grow_and_then_the_points_that_have_ended),
         TEST(a_stop_during_the_set_up_of_a_batch_keeps_those_before),
         TEST(the_job_fails_if_every_point_does_or_the_device),

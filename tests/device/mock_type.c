@@ -51,7 +51,7 @@ static int64_t most(const struct job *job)
 
 static bool suits(const struct job *first, const struct job *other)
 {
-    return plan_in(first)->group == plan_in(other)->group;
+    return plan_in(first)->group == plan_in(other)->group && !mock_log.suits_none;
 }
 
 static struct estimate estimate(const struct job *first, int64_t count)
@@ -110,7 +110,7 @@ static bool start(struct run *run)
     for (struct point *point = run->points; point < run->points + run->point_count; point++) {
         point->failed = plan_in(point->job)->fails_at == IN_START;
         if (point->failed)
-            error_set(point->error, ERROR_INVALID, NULL, "It cannot start.");
+            error_set(point->error, ERROR_INVALID, "/fails_at", "It cannot start.");
     }
     return some_live(run);
 }

@@ -9,4 +9,5 @@ extern struct mock_log {
     int open;          /* batches whose device memory has not been freed */
     bool overlapped;   /* two were open at once */
     int64_t most;      /* if set, it overrules the key, as another device might */
+    bool suits_none;   /* as in another version */
 } mock_log;

@@ -45,6 +45,7 @@ static void a_bad_sweep_is_refused_at_its_key(void **state)
         rod("{'a': [1], 'b': [1], 'c': [1], 'd': [1], 'e': [1], 'f': [1], 'g': [1], 'h': [1], 'j': [1]}", ""), "/sweep",
         "from 0 to 8");
     assert_refused(rod("{'a': [1, 2]}", "'priority': 'a'"), "/priority", "the whole job");
+    assert_refused(rod("{'a': [1, 2]}", "'after': ['a']"), "/after", "the whole job");
 }
 
 static void a_sweep_that_changes_a_coordinate_is_refused(void **state)
