@@ -3,9 +3,6 @@
 #include "sim/grid/field_data.h"
 #include "sim/grid/grid.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 /* Keeps a submission within a few milliseconds. The run looks at every point. */
 enum { MOST_CHECKED_POINTS = 16384, MOST_CHECKED_POINTS_IN_A_SWEEP = 8, MOST_CHECKED_INSTRUCTIONS = 500000 };
 
@@ -63,7 +60,7 @@ const struct key_kind KEY_COMPLEX_FIELD = {"a complex field", read_complex_field
 const struct key_kind KEY_MOVING_FIELD = {"a complex field, which may use t", read_moving_field, FORMS_OF_A_FIELD,
                                           NESTED_LIST_FORM};
 
-static const char *place_text(struct arena *arena, const struct grid *grid, int64_t index)
+const char *place_text(struct arena *arena, const struct grid *grid, int64_t index)
 {
     double point[3];
     grid_point(grid, index, point);
@@ -84,90 +81,20 @@ bool field_fail_not_finite(const struct field *field, const struct grid *grid, i
     return false;
 }
 
-static bool fail_value(const struct field_loading *loading, int64_t index, const char *fault, const char *advice)
-{
-    const struct grid *grid = loading->grid;
-    int64_t j[3];
-    unravel(grid->points, index, j);
-    return fail_at(loading->error, loading->field->pointer, "%s is %s at the index %s, where %s. %s",
-                   source_name(loading->arena, &loading->field->source), fault,
-                   shape_text(loading->arena, grid->dimensions, j), place_text(loading->arena, grid, index), advice);
-}
-
-static bool check_numbers(const struct field_loading *loading, const struct numbers *numbers)
-{
-    const struct field *field = loading->field;
-    int64_t parts = 1 + numbers->is_complex;
-    for (int64_t i = 0; i < numbers->count * parts; i++) {
-        if (!isfinite(numbers->values[i]))
-            return fail_value(loading, i / parts, isnan(numbers->values[i]) ? "NaN" : "infinite",
-                              field->is_from_job ? "A point of a sweep that failed holds NaN: see that job's warnings."
-                                                 : "A field must be finite everywhere.");
-        if (numbers->is_complex && !field->may_be_complex && i % 2 == 1 && numbers->values[i] != 0)
-            return fail_value(loading, i / parts, "complex", "This field must be real.");
-    }
-    return true;
-}
-
-/* What came of loading a field, for the other points of a sweep. */
-struct kept_field {
-    struct kept_field *next;
-    const char *key;
-    struct field_data data;
-    struct error *failure;
-};
-
-/* All that may differ between the points, and the field's place. */
-static const char *key_of(const struct field *field, const struct grid *grid, struct arena *arena)
-{
-    struct buffer *key = buffer_new(arena, BUFFER_NO_CEILING);
-    buffer_add_text(key, field->pointer);
-    for (int axis = 0; axis < grid->dimensions; axis++)
-        buffer_printf(key, " %" PRId64 " %a %a", grid->points[axis], grid->min[axis], grid->max[axis]);
-    for (size_t i = 0; i < field->source.at.count; i++)
-        buffer_printf(key, " %" PRId64, ((const struct pick *)field->source.at.items)[i].start);
-    return key->data;
-}
-
-static const struct kept_field *load_once(const struct field *field, const struct grid *grid, const struct job *job)
-{
-    struct inputs *inputs = job->inputs;
-    const char *key = key_of(field, grid, job->arena);
-    for (const struct kept_field *kept = inputs->fields; kept; kept = kept->next)
-        if (strcmp(kept->key, key) == 0)
-            return kept;
-
-    struct kept_field *kept = arena_alloc(inputs->arena, sizeof *kept);
-    *kept = (struct kept_field){inputs->fields, arena_copy(inputs->arena, key)};
-    inputs->fields = kept;
-    struct field_loading loading = {field, grid, job, inputs->arena, arena_alloc(inputs->arena, sizeof(struct error))};
-    bool ok = field->list           ? field_load_list(&loading, &kept->data)
-              : field->source.array ? field_load_result(&loading, &kept->data)
-                                    : field_load_file(&loading, &kept->data);
-    const struct numbers *numbers = &kept->data.numbers;
-    if (!ok || !check_numbers(&loading, numbers))
-        kept->failure = loading.error;
-    if (numbers->is_copy)
-        inputs->held_bytes += (double)numbers->count * sizeof(double) * (1 + numbers->is_complex);
-    return kept;
-}
-
 static bool take_values(struct field *field, const struct grid *grid, struct job *job, struct error *error)
 {
-    const struct kept_field *kept = load_once(field, grid, job);
-    if (kept->failure) {
-        *error = *kept->failure;
+    struct field_data data = {0};
+    if (!field_load(field, grid, job, &data, error))
         return false;
-    }
-    field->values = kept->data.numbers.values;
-    field->is_complex = kept->data.numbers.is_complex;
-    field->end_of_job = kept->data.end_of_job;
-    field->is_pending = kept->data.is_pending;
-    /* The values that are least likely to be refused: no potential or source, but a state that is not empty. */
-    if (field->is_pending)
+    field->values = data.numbers.values;
+    field->is_complex = data.numbers.is_complex;
+    field->end_of_job = data.end_of_job;
+    /* Such a plan is never run. What stands in is the least likely to be refused: no potential or source, but a state
+     * that is not empty. */
+    if (data.is_pending)
         field->expression = expression_of_number(job->arena, field->may_move ? 0 : 1);
-    if (kept->data.warning)
-        job_warn(job, "%s", kept->data.warning);
+    if (data.warning)
+        job_warn(job, "%s", data.warning);
     return true;
 }
 

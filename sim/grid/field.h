@@ -17,7 +17,6 @@ struct field {
     bool is_complex;
     const double *values;              /* at every point, or NULL for an expression. A complex one counts as two. */
     bool is_from_job;                  /* one of its arrays */
-    bool is_pending;                   /* that job is not done, so an expression stands in. Such a plan is never run. */
     struct optional_number end_of_job; /* if that job evolved in time */
 };
 

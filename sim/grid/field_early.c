@@ -1,11 +1,10 @@
 /* What the spec of another job tells about its results. A mistake that shows here is refused at submission, and not
  * hours later when that job is done. Where the spec leaves doubt, the field passes for now. */
-#include "base/files.h"
 #include "base/text.h"
-#include "sim/directory.h"
 #include "sim/grid/field_data.h"
 #include "sim/grid/grid.h"
 #include "sim/grid/timeline.h"
+#include "sim/sweep/spec.h"
 #include "sim/sweep/sweep.h"
 
 #include <float.h>
@@ -23,6 +22,11 @@ static const void *target_of(const struct job *job, const char *name)
     return NULL;
 }
 
+static bool has_mode(const struct job *job, const char *mode)
+{
+    return strcmp(json_get_string(job->spec, "mode", "evolve"), mode) == 0;
+}
+
 static const struct pick *pick_along(const struct source *source, const char *axis)
 {
     for (size_t i = 0; i < source->at.count; i++)
@@ -32,9 +36,8 @@ static const struct pick *pick_along(const struct source *source, const char *ax
 }
 
 /* The points of a sweep may end at different times. A pick that is missing or out of range is refused elsewhere. */
-static void turn_to_picked_point(const struct field_loading *loading, struct job *other)
+static int64_t picked_point(const struct field_loading *loading, const struct list *ranges)
 {
-    const struct list *ranges = &other->sweep->ranges;
     int64_t number = 0;
     for (size_t i = 0; i < ranges->count; i++) {
         int64_t count = ((const struct range *)ranges->items)[i].count;
@@ -42,30 +45,27 @@ static void turn_to_picked_point(const struct field_loading *loading, struct job
             pick_along(&loading->field->source, arena_printf(loading->arena, "sweep_%s", ranges->names[i]));
         number = number * count + (pick ? (pick->start % count + count) % count : 0);
     }
-    struct job point;
-    if (sweep_read_point(other, number, &point, loading->arena, &(struct error){0}))
-        *other = point;
+    return number;
 }
 
-bool field_read_other_job(const struct field_loading *loading, struct job *other, struct field_data *data)
+/* The other job, or the picked point of it, as a copy that may be planned. False if that point cannot be read. */
+static bool read_picked_job(const struct field_loading *loading, const struct job *whole, struct job *job)
 {
-    const struct source *source = &loading->field->source;
-    const char *pointer = source_pointer(loading->arena, source, "job");
-    const char *directory = source_directory(loading->arena, loading->job->directory, source->job);
-    if (!file_exists(arena_printf(loading->arena, "%s/" JOB_SPEC, directory)))
-        return fail_at(loading->error, pointer,
-                       "Job %" PRId64 " is not in this job's directory. Copy or link its directory to " JOB_SOURCES
-                       "/%" PRId64 " there.",
-                       source->job, source->job);
-    if (!job_load(other, loading->arena, directory, loading->error))
-        return fail_at(loading->error, pointer, "The spec of job %" PRId64 " cannot be read. %s", source->job,
-                       loading->error->detail);
-    if (other->sweep)
-        turn_to_picked_point(loading, other);
-    const struct time_span *time = target_of(other, "time");
-    if (time && strcmp(json_get_string(other->spec, "mode", "evolve"), "evolve") == 0)
-        data->end_of_job = (struct optional_number){true, time->end};
-    return true;
+    struct error ignored;
+    if (whole->sweep)
+        return sweep_read_point(whole, picked_point(loading, &whole->swept), job, loading->arena, &ignored);
+    bool ok = job_read_with(job, loading->arena, spec_for_point(loading->arena, whole->spec), (struct constants){0},
+                            &ignored);
+    job->directory = whole->directory;
+    return ok;
+}
+
+struct optional_number field_end_of_job(const struct field_loading *loading, const struct job *other)
+{
+    struct job picked;
+    const struct time_span *time = target_of(read_picked_job(loading, other, &picked) ? &picked : other, "time");
+    bool evolves = time && has_mode(other, "evolve");
+    return (struct optional_number){evolves, evolves ? time->end : 0};
 }
 
 static bool is_asked_for(const struct job *other, const char *name)
@@ -100,11 +100,35 @@ static const struct stored_field *find_stored(const struct field_loading *loadin
     return NULL;
 }
 
-static bool check_sweeps(const struct field_loading *loading, const struct job *other)
+/* The length of an axis along which the array has whole fields side by side, or 0 if it has no such axis. */
+static int64_t choices_along(const struct job *other, const struct stored_field *stored, const char *axis)
 {
-    for (size_t i = 0; other->sweep && i < other->sweep->ranges.count; i++) {
-        const char *axis = arena_printf(loading->arena, "sweep_%s", other->sweep->ranges.names[i]);
-        if (!pick_along(&loading->field->source, axis))
+    for (size_t i = 0; i < other->swept.count; i++)
+        if (strncmp(axis, "sweep_", strlen("sweep_")) == 0 &&
+            strcmp(axis + strlen("sweep_"), other->swept.names[i]) == 0)
+            return ((const struct range *)other->swept.items)[i].count;
+    if (strcmp(axis, "state") != 0 || !stored->is_on_request || !has_mode(other, "ground_state"))
+        return 0;
+    const int64_t *states = target_of(other, "states");
+    return states ? *states : 1;
+}
+
+static bool check_choices(const struct field_loading *loading, const struct job *other,
+                          const struct stored_field *stored)
+{
+    const struct source *source = &loading->field->source;
+    for (size_t i = 0; i < source->at.count; i++) {
+        const char *axis = source->at.names[i];
+        int64_t length = choices_along(other, stored, axis);
+        if (length == 0 && field_axis_named(axis) < 0 && strcmp(axis, "t") != 0)
+            return field_fail_no_axis(loading, axis, "A swept name's axis is called sweep_NAME.");
+        if (length > 0 && !field_check_pick(loading, axis, length, *pick_along(source, axis)))
+            return false;
+    }
+    for (size_t i = 0; i <= other->swept.count; i++) {
+        const char *axis =
+            i < other->swept.count ? arena_printf(loading->arena, "sweep_%s", other->swept.names[i]) : "state";
+        if (choices_along(other, stored, axis) > 0 && !pick_along(source, axis))
             return field_fail_left_over(loading, axis);
     }
     return true;
@@ -134,7 +158,7 @@ static bool check_grid(const struct field_loading *loading, struct job *other, i
     return true;
 }
 
-bool field_check_early(const struct field_loading *loading, struct job *other, const char *array)
+bool field_check_early(const struct field_loading *loading, const struct job *other, const char *array)
 {
     const struct source *source = &loading->field->source;
     const struct stored_field *stored = find_stored(loading, other, array);
@@ -145,7 +169,8 @@ bool field_check_early(const struct field_loading *loading, struct job *other, c
     bool is_sliced = false;
     for (size_t i = 0; i < source->at.count; i++)
         is_sliced |= field_axis_named(source->at.names[i]) >= 0;
-    bool is_unread_point = other->sweep && json_get(other->spec, "sweep");
-    return check_sweeps(loading, other) &&
-           (stride < 1 || is_sliced || is_unread_point || check_grid(loading, other, (int64_t)stride));
+    struct job picked;
+    return check_choices(loading, other, stored) &&
+           (stride < 1 || is_sliced || !read_picked_job(loading, other, &picked) ||
+            check_grid(loading, &picked, (int64_t)stride));
 }

@@ -99,7 +99,7 @@ static bool await_result_file(const struct field_loading *loading, struct field_
         return false;
     struct job other;
     data->is_pending = true;
-    return field_read_other_job(loading, &other, &(struct field_data){0}) &&
+    return field_read_other_job(loading, &other) &&
            field_check_early(loading, &other, arena_printf(loading->arena, "%.*s", (int)(suffix - name), name));
 }
 

@@ -68,6 +68,18 @@ def test_a_sweep_reads_its_file_at_every_point(daemon):
     assert array(daemon, number, "intensity") == approx(np.full((2, 1), 2 + np.sin(2)))
 
 
+def test_a_sweep_over_the_points_of_another_holds_only_those_that_it_is_running(daemon):
+    def packets(count, **keys):
+        sweep = {"sweep": {"n": {"from": 0, "to": count - 1, "step": 1}}, "precision": "single"}
+        return {"type": "wave", "grid": {"points": 64, "max": 1}, "time": {"end": 1, "step": 1}} | sweep | keys
+
+    first = daemon.run(packets(600, initial="n + 1", normalize=False))
+    keys = {"initial": {"job": first, "array": "psi", "at": {"sweep_n": "-1 - n"}}, "time": {"end": 2, "step": 1}}
+    plans = [daemon.request("POST", "/v1/jobs?dry_run=1", packets(count, **keys)).json() for count in (550, 600)]
+    assert plans[0]["estimate"]["memory_bytes"] == plans[1]["estimate"]["memory_bytes"]
+    assert array(daemon, daemon.run(packets(600, **keys)), "psi")[:, 0] == approx(np.arange(600, 0, -1), rel=1e-5)
+
+
 def test_a_sweep_shows_its_first_times_and_later_its_ended_points(daemon):
     # A step of 1e-10 s never gets beyond the first output.
     def endless(steps):

@@ -126,6 +126,34 @@ static void mistakes_are_refused_alike_before_and_after_the_other_job_is_done(vo
     expect_problem(422, "/initial/job", "was cancelled", post(sequel(cancelled)));
 }
 
+static struct http_reply post_reader(int id, const char *array, const char *at)
+{
+    return post(wave_job(
+        text_of("'grid': {'points': 8, 'max': 1}, 'initial': {'job': %d, 'array': '%s', 'at': {%s}}", id, array, at)));
+}
+
+static void expect_picks_refused(int id)
+{
+    expect_problem(422, "/initial/at/state", "store \"wavefunction\"",
+                   post_reader(id, "psi", "'sweep_m': 0, 'state': 1"));
+    expect_problem(422, "/initial/at", "has the axis state", post_reader(id, "density", "'sweep_m': 0"));
+    expect_problem(422, "/initial/at/state", "0 to 1,", post_reader(id, "density", "'sweep_m': 0, 'state': 2"));
+    expect_problem(422, "/initial/at/sweep_m", "0 to 2,", post_reader(id, "psi", "'sweep_m': -4"));
+    expect_problem(422, "/initial/at/m", "has no axis", post_reader(id, "psi", "'m': 0"));
+}
+
+static void a_wrong_state_or_point_is_refused_before_the_other_job_has_run(void **state)
+{
+    int first =
+        submit_paused(requote("{'type': 'wave', 'mode': 'ground_state', 'states': '1 + 1', 'mass': 'm',"
+                              " 'sweep': {'m': [1, 2, 3]}, 'grid': {'points': 8, 'max': 1}, 'potential': 'x'}"));
+    expect_picks_refused(first);
+    expect_status(201, post_reader(first, "density", "'sweep_m': -3, 'state': 1"));
+    steer(first, "resume");
+    expect_end(first, "done");
+    expect_picks_refused(first);
+}
+
 static void a_mistake_that_shows_late_fails_the_job_and_those_after_it(void **state)
 {
     int first = paused_rod();
@@ -310,6 +338,7 @@ int main(void)
         TEST_WITH_DAEMON(a_chain_is_sent_at_once_and_each_job_goes_on_from_the_last),
         TEST_WITH_DAEMON(a_dry_run_says_when_its_estimate_is_provisional),
         TEST_WITH_DAEMON(mistakes_are_refused_alike_before_and_after_the_other_job_is_done),
+        TEST_WITH_DAEMON(a_wrong_state_or_point_is_refused_before_the_other_job_has_run),
         TEST_WITH_DAEMON(a_mistake_that_shows_late_fails_the_job_and_those_after_it),
         TEST_WITH_DAEMON(a_reader_fails_with_its_source_and_is_resumed_with_it),
         TEST_WITH_DAEMON(a_paused_reader_outlives_its_source_and_keeps_a_change_made_meanwhile),
