@@ -6,6 +6,7 @@
 
 /* Adding this to a number leaves the nearest whole one in the lowest bits. */
 constexpr double ROUNDER = 0x1.8p52;
+constexpr int UPPER_HALF_OF_INFINITY = 0x7ff00000;
 
 constexpr double power_over_factorial(double base, int n)
 {
@@ -38,12 +39,21 @@ static __forceinline__ double negated_if(double x, int bit_1)
     return __hiloint2double(__double2hiint(x) ^ (bit_1 & 2) << 30, __double2loint(x));
 }
 
+/* An angle too large to round has no digits left in its fraction, but must still give a phase of size 1. */
+static __forceinline__ double fraction_or_zero(double u)
+{
+    constexpr unsigned UPPER_HALF_OF_ONE = 0x3ff00000;
+    unsigned above_one = (__double2hiint(u) & 0x7fffffff) - UPPER_HALF_OF_ONE;
+    return __hiloint2double(above_one < UPPER_HALF_OF_INFINITY - UPPER_HALF_OF_ONE ? 0 : __double2hiint(u),
+                            __double2loint(u));
+}
+
 /* exp(iπ/2 · quarters) */
 static __forceinline__ complex128 flat_phase(double quarters)
 {
     double rounded = __dadd_rn(quarters, ROUNDER);
     int whole = __double2loint(rounded);
-    double u = quarters - (rounded - ROUNDER);
+    double u = fraction_or_zero(quarters - (rounded - ROUNDER));
     double sine = u * circular_series<1>(u * u);
     double cosine = circular_series<0>(u * u);
     return {negated_if(whole & 1 ? sine : cosine, whole + 1), negated_if(whole & 1 ? cosine : sine, whole)};
@@ -65,7 +75,6 @@ static __forceinline__ double flat_exp(double x)
     constexpr double LN2_HIGH = 0x1.62e42fefa39efp-1;
     constexpr double LN2_LOW = 0x1.abc9e3b39803fp-56;
     constexpr int UPPER_HALF_OF_707 = 0x40861800;
-    constexpr int UPPER_HALF_OF_INFINITY = 0x7ff00000;
     double rounded = fma(x, 1 / LN2_HIGH, ROUNDER);
     double whole = rounded - ROUNDER;
     double value = exponential_series<0>(fma(whole, -LN2_LOW, fma(whole, -LN2_HIGH, x)));

@@ -215,6 +215,14 @@ static void every_term_agrees_in_3d(void **precision)
     assert_fused_is_plain((int[3]){1024, 512}, *precision, "'rotation': 0.05, 'potential': 'sin(x*t)', " INTERACTING);
 }
 
+/* The phases in such a wall mean nothing, and the job says so, but they are still only phases. */
+static void a_huge_potential_keeps_the_norm(void **precision)
+{
+    struct outcome outcome =
+        run_whole(noise_on((int[3]){64, 64}, *precision, "'potential': '10^(3*x)', 'normalize': 1"));
+    assert_near(number_in(outcome.summary, "norm"), 1, 1e-4);
+}
+
 #define IN_PRECISION(test, precision)                                     \
     {                                                                     \
 #test "_in_" precision, test, checks_begin, checks_end, precision \
@@ -239,6 +247,7 @@ int main(int argc, char **argv)
         IN_BOTH_PRECISIONS(every_length_agrees_along_x_in_3d), IN_BOTH_PRECISIONS(every_length_agrees_along_y_in_3d),
         IN_BOTH_PRECISIONS(every_length_agrees_along_z_in_3d), IN_BOTH_PRECISIONS(every_length_agrees_between_walls),
         IN_BOTH_PRECISIONS(every_term_agrees_in_1d_and_2d),    IN_BOTH_PRECISIONS(every_term_agrees_in_3d),
+        IN_BOTH_PRECISIONS(a_huge_potential_keeps_the_norm),
     };
     return cmocka_run_group_tests_name("fused", tests, NULL, NULL);
 }
