@@ -5,10 +5,30 @@
 #include "sim/job_types.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* CTest is told to take this status as "skipped". */
+enum { NO_DEVICE = 77 };
+
 struct backend backend;
+
+void start_device_tests(int argc, char **argv)
+{
+    int count = 0;
+    if (!backend_count(&count, &last_error) || (count > 0 && !backend_start(0, 0, &backend, &last_error))) {
+        fprintf(stderr, "%s\n", last_error.detail);
+        exit(EXIT_FAILURE);
+    }
+    if (count == 0) {
+        puts("Skipped: this box has no such device.");
+        exit(NO_DEVICE);
+    }
+    printf("On %s\n", backend.model);
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+}
 
 /* In the order of job_types. */
 #define OPS(name) &name##_ops,

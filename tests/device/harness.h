@@ -10,6 +10,9 @@ extern const struct wave_ops wave_ops;
 extern const struct diffraction_ops diffraction_ops;
 extern const struct heat_ops heat_ops;
 
+/* Starts the back end, or exits, as skipped if the box has no such device. An argument picks some tests by name. */
+void start_device_tests(int argc, char **argv);
+
 struct outcome {
     const char *directory;
     const cJSON *manifest, *summary;

@@ -1,25 +1,9 @@
 /* The tests that every back end must pass. An argument picks some by name, with * as a wildcard. */
 #include "tests/device/harness.h"
 
-#include <stdio.h>
-
-/* CTest is told to take this status as "skipped". */
-enum { NO_DEVICE = 77 };
-
 int main(int argc, char **argv)
 {
-    int count = 0;
-    if (!backend_count(&count, &last_error) || (count > 0 && !backend_start(0, 0, &backend, &last_error))) {
-        fprintf(stderr, "%s\n", last_error.detail);
-        return 1;
-    }
-    if (count == 0) {
-        puts("Skipped: this box has no such device.");
-        return NO_DEVICE;
-    }
-    printf("On %s\n", backend.model);
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
+    start_device_tests(argc, argv);
     int failed = test_chunks();
     failed += test_checkpoints();
     failed += test_checkpoint_files();

@@ -113,9 +113,41 @@ INLINE void kick(number (&v)[EACH], const wave_system &system, const seat &seat,
     }
 }
 
+/* Between walls, the shear of a rotation is a boost on either side of a plain drift. wave_boost() says why. */
+INLINE void boost(number (&v)[EACH], const wave_system &system, const seat &seat, int which, int sign)
+{
+    double lever = wave_lever(&system, AXIS, seat.j[0], seat.j[1]);
+    double k = *wave_boost_at(&system, seat.member, which, AXIS) * lever;
+    double exponent = *wave_shear_at(&system, seat.member, which, AXIS) * lever * k / 4;
+    double gain = IS_IMAGINARY ? exp(exponent) : 1;
+    UNROLLED
+    for (int j = 0; j < OWN; j++) {
+        double angle = sign * k * system.coordinates[AXIS][seat.j[AXIS] + j * LINE_THREADS];
+        complex128 turn = flat_phase((angle + (IS_IMAGINARY ? 0 : exponent)) * QUARTERS_PER_RADIAN);
+        v[j] = v[j] * number{real(gain * turn.re), real(gain * turn.im)};
+    }
+}
+
+INLINE void shear(number (&v)[EACH], const wave_system &system, const seat &seat, int which)
+{
+    double per_harmonic = *wave_shear_at(&system, seat.member, which, AXIS) *
+                          wave_lever(&system, AXIS, seat.j[0], seat.j[1]) * wave_lowest_wavenumber(&system, AXIS);
+    UNROLLED
+    for (int j = 0; j < EACH; j++) {
+        real harmonic = real(int(wave_signed_harmonic(POINTS, harmonic_of(seat, j))));
+        if constexpr (IS_IMAGINARY)
+            v[j] = v[j] * exp(real(per_harmonic) * harmonic);
+        else
+            v[j] = v[j] * phase_of(real(per_harmonic * QUARTERS_PER_RADIAN) * harmonic);
+    }
+}
+
 INLINE void drift(number (&v)[EACH], const wave_system &system, const seat &seat, const stages<POINTS> &transform,
                   const number *factors, int which)
 {
+    constexpr bool IS_SHEARED = ROTATES && AXIS < 2;
+    if constexpr (HAS_WALLS && IS_SHEARED)
+        boost(v, system, seat, which, -1);
     if constexpr (HAS_WALLS)
         mirror(v, seat);
     transform.forward(v, seat);
@@ -123,19 +155,11 @@ INLINE void drift(number (&v)[EACH], const wave_system &system, const seat &seat
     UNROLLED
     for (int j = 0; j < EACH; j++)
         v[j] = v[j] * factors[j * LINE_THREADS];
-    if constexpr (ROTATES && AXIS < 2) {
-        double per_harmonic = *wave_shear_at(&system, seat.member, which, AXIS) *
-                              wave_lever(&system, AXIS, seat.j[0], seat.j[1]) * wave_lowest_wavenumber(&system, AXIS);
-        UNROLLED
-        for (int j = 0; j < EACH; j++) {
-            real harmonic = real(int(wave_signed_harmonic(POINTS, harmonic_of(seat, j))));
-            if constexpr (IS_IMAGINARY)
-                v[j] = v[j] * exp(real(per_harmonic) * harmonic);
-            else
-                v[j] = v[j] * phase_of(real(per_harmonic * QUARTERS_PER_RADIAN) * harmonic);
-        }
-    }
+    if constexpr (!HAS_WALLS && IS_SHEARED)
+        shear(v, system, seat, which);
     transform.back(v, seat);
+    if constexpr (HAS_WALLS && IS_SHEARED)
+        boost(v, system, seat, which, 1);
 }
 
 /* The potential is needed only after a transform, and by then it can be on its way. */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NO_DEVICE = 77, SHORTEST = 32, LONGEST = 4096, STEPS = 30, FILLS_CARD = 1 << 18 };
+enum { SHORTEST = 32, LONGEST = 4096, STEPS = 30, FILLS_CARD = 1 << 18 };
 
 /* Noise, so that every harmonic counts, and terms that differ along each axis. */
 static const char *const initial_states[] = {
@@ -151,6 +151,7 @@ static void check_terms(const char *precision, const int points[3])
         "'rotation': 'W', 'sweep': {'W': [0, -0.8]}, 'order': 4, " INTERACTING,
         "'rotation': 0.6, 'boundaries': 'walls'",
         "'rotation': 0.3, 'mode': 'imaginary'",
+        "'rotation': 0.3, 'mode': 'imaginary', 'boundaries': 'walls'",
     };
     for (size_t i = 0; i < COUNT_OF(in_any_grid); i++)
         assert_fused_is_plain(points, precision, in_any_grid[i]);
@@ -231,17 +232,7 @@ static void a_huge_potential_keeps_the_norm(void **precision)
 
 int main(int argc, char **argv)
 {
-    int count = 0;
-    if (!backend_count(&count, &last_error) || (count > 0 && !backend_start(0, 0, &backend, &last_error))) {
-        fprintf(stderr, "%s\n", last_error.detail);
-        return 1;
-    }
-    if (count == 0) {
-        puts("Skipped: this box has no GPU.");
-        return NO_DEVICE;
-    }
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
+    start_device_tests(argc, argv);
     const struct CMUnitTest tests[] = {
         IN_BOTH_PRECISIONS(every_length_agrees_in_1d),         IN_BOTH_PRECISIONS(every_length_agrees_in_2d),
         IN_BOTH_PRECISIONS(every_length_agrees_along_x_in_3d), IN_BOTH_PRECISIONS(every_length_agrees_along_y_in_3d),
