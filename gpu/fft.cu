@@ -53,12 +53,14 @@ static void keep(void *thing)
 {
     fft *finished = static_cast<fft *>(thing);
     cudaStreamSynchronize(finished->gpu->stream);
-    std::lock_guard<std::mutex> guard(kept_lock);
+    std::unique_lock<std::mutex> guard(kept_lock);
     kept.push_front(finished->plan);
-    if (kept.size() > MOST_KEPT_PLANS) {
-        cufftDestroy(kept.back().handle);
-        kept.pop_back();
-    }
+    if (kept.size() <= MOST_KEPT_PLANS)
+        return;
+    cufftHandle oldest = kept.back().handle;
+    kept.pop_back();
+    guard.unlock(); /* since this may wait for the card */
+    cufftDestroy(oldest);
 }
 
 static bool make(gpu_device *gpu, plan *plan)

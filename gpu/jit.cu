@@ -78,10 +78,13 @@ static shared_kernel load(gpu_device *gpu, const jit_request &request, const std
                                        request.shared_bytes),
                doing))
         return nullptr;
+    shared_kernel oldest; /* It goes after the lock does, since unloading it may wait for the card. */
     std::lock_guard<std::mutex> guard(kept_lock);
     kept.push_front(kernel);
-    if (kept.size() > MOST_KEPT_KERNELS)
+    if (kept.size() > MOST_KEPT_KERNELS) {
+        oldest = kept.back();
         kept.pop_back();
+    }
     return kernel;
 }
 

@@ -85,11 +85,17 @@ static bool apply(struct wave_solver *solver, enum wave_action action, const str
     return true;
 }
 
-/* Threads share out either the members or each one's points. */
+/* Threads share out either each member's points or the members. One team inside another would start its threads anew.
+ */
 static bool sum(struct wave_solver *solver, enum wave_summation sum, const struct wave_task *task, struct tally *totals)
 {
     int64_t size = size_of(task);
-#pragma omp parallel for num_threads(cpu_threads_for(size) > 1 ? 1 : cpu_threads_for(task->members * size))
+    if (cpu_threads_for(size) > 1) {
+        for (int64_t member = 0; member < task->members; member++)
+            cpu_tally(sum_loops[sum], &(struct loop){&solver->system, task, member}, size, &totals[member]);
+        return true;
+    }
+#pragma omp parallel for num_threads(cpu_threads_for(task->members *size))
     for (int64_t member = 0; member < task->members; member++)
         cpu_tally(sum_loops[sum], &(struct loop){&solver->system, task, member}, size, &totals[member]);
     return true;

@@ -3,6 +3,7 @@
 #include "gpu/wave/jit/layout.cuh"
 
 constexpr int MOST_THREADS = 512, USUAL_THREADS = 128, REGISTERS_OF_A_MULTIPROCESSOR = 65536;
+constexpr int MOST_BLOCKS = 16; /* on one multiprocessor, of any card */
 constexpr int SECTOR_BYTES = 32, CACHE_LINE_BYTES = 128, CACHE_BYTES = 24 * MIB, BYTES_AHEAD = 4 * MIB;
 
 /* Up to these numbers of points in all, the card is not full, and a step takes as long as its slowest thread. */
@@ -84,8 +85,8 @@ static std::string line_source(const wave_system &system, int axis, const fused_
            std::to_string(points[0]) + ", " + std::to_string(points[1]) + ", " + std::to_string(points[2]) + "};\n" +
            constant("int", "DIMENSIONS", system.grid.dimensions) + constant("int", "AXIS", axis) +
            constant("int", "EACH", shape.each) + constant("int", "LINES", shape.lines) +
-           constant("int", "LEAST_BLOCKS", GREATER(least_blocks, 1)) + constant("bool", "HAS_WALLS", system.has_walls) +
-           constant("bool", "KEEPS_TWIDDLES", shape.keeps_twiddles);
+           constant("int", "LEAST_BLOCKS", LESSER(GREATER(least_blocks, 1), MOST_BLOCKS)) +
+           constant("bool", "HAS_WALLS", system.has_walls) + constant("bool", "KEEPS_TWIDDLES", shape.keeps_twiddles);
 }
 
 static int64_t stages_ahead(const wave_system &system)

@@ -110,12 +110,23 @@ static double state_bytes(const struct wave_plan *plan)
     return (double)plan->grid.size * (plan->precision == WAVE_SINGLE ? 8 : 16);
 }
 
+/* A line that does not fit in a card's shared memory goes to cuFFT after all. */
+static bool fits_any_card(const struct wave_plan *plan)
+{
+    enum { LEAST_SHARED_BYTES = 64 * KIB };
+    const int64_t *points = plan->grid.points;
+    return GREATER(GREATER(points[0], points[1]), points[2]) * (plan->precision == WAVE_SINGLE ? 8 : 16) <
+           LEAST_SHARED_BYTES;
+}
+
 static double memory_of_member(const struct job *job)
 {
     const struct wave_plan *plan = job->plan;
     const struct grid *grid = &plan->grid;
     double length = plan->boundaries == WAVE_WALLS ? 2 : 1;
-    double of_library = is_fused(job) && length == 1 ? 0 : length * (has_awkward_axis(grid) ? 8 : job->machine.is_gpu);
+    double of_library = is_fused(job) && length == 1 && fits_any_card(plan)
+                            ? 0
+                            : length * (has_awkward_axis(grid) ? 8 : job->machine.is_gpu);
     double of_mode[] = {[WAVE_EVOLVE] = 1 + wave_tabulates_kicks(job),
                         [WAVE_IMAGINARY] = 1.5,
                         [WAVE_GROUND_STATE] = 3 + (double)plan->states};

@@ -129,6 +129,17 @@ POINTWISE double *wave_boost_at(const struct wave_system *system, int64_t member
     return wave_shear_at(system, system->members + member, drift, axis);
 }
 
+/* A shear would push a line through its walls, which is not unitary, and in the end unstable. But a sheared drift goes
+ * as (k − k₀)² − k₀², so it is a plain drift between factors exp(∓i k₀ x), which leave the walls where they are. This
+ * is one of those, at −x or x. Each takes half of the term in k₀². */
+POINTWISE struct complex128 wave_boost_factor(const struct wave_system *system, int64_t member, int drift, int axis,
+                                              double lever, double x)
+{
+    double k = *wave_boost_at(system, member, drift, axis) * lever;
+    double shift = *wave_shear_at(system, member, drift, axis) * lever;
+    return complex_multiply(complex_phase(k * x), wave_propagator(system, -shift * k / 4));
+}
+
 POINTWISE struct complex128 *wave_drift_factors(const struct wave_system *system, int64_t member, int drift, int axis)
 {
     int64_t row = member * wave_drift_count(&system->scheme) + drift;

@@ -131,7 +131,8 @@ static void every_type_resumes_to_the_same_bits(void **state)
 }
 
 /* An automatic step and a descent do not know their work ahead, and a rehearsal may be a small part of it. So the
- * chunks are short, and stops fall within each rehearsal, each pass and each state. */
+ * chunks are short, and stops fall within each rehearsal, each pass and each state. Every other chunk is the least
+ * possible, since on a GPU a small job's samples outweigh all the steps between them. */
 static void wave_of_every_kind_resumes_to_the_same_bits(void **state)
 {
     for (const char *const *keys = wave_jobs_of_every_kind; *keys; keys++) {
@@ -140,7 +141,8 @@ static void wave_of_every_kind_resumes_to_the_same_bits(void **state)
         const char *directory = directory_with(spec);
         struct run *run = run_started(directory);
         int saves = 0;
-        for (run_chunk(run, 0); !run->finished; run_chunk(run, run->work_total * random_between(0, 0.15)), saves++) {
+        for (run_chunk(run, 0); !run->finished;
+             run_chunk(run, saves++ % 2 * run->work_total * random_between(0, 0.3))) {
             assert_ok(run_save(run, &last_error));
             run_on_and_drop(run);
             run = run_started(directory);

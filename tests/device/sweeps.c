@@ -57,7 +57,8 @@ static void a_sweep_has_the_same_bits_in_any_chunks_and_after_any_stops(void **s
         const char *directory = directory_with(swept(jobs[i]));
         struct run *run = run_started(directory);
         int saves = 0;
-        for (run_chunk(run, 0); !run->finished; run_chunk(run, run->work_total * random_between(0, 0.2)), saves++) {
+        for (run_chunk(run, 0); !run->finished;
+             run_chunk(run, saves++ % 2 * run->work_total * random_between(0, 0.4))) {
             assert_ok(run_save(run, &last_error));
             run_chunk(run, run->work_total * random_between(0, 0.3));
             arena_release(run->arena);

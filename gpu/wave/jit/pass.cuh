@@ -2,7 +2,8 @@
  *
  * In 1D a pass takes thousands of steps, and the packet never leaves its multiprocessor. What bounds it is that one's
  * double-precision units and shared memory, about equally. In 2D and 3D a pass ends one drift, kicks, and begins the
- * next, and memory bounds it too. The plain twin is wave_plain_leapfrog(). fused.cu puts the constants before this. */
+ * next, and memory bounds it too. The plain twin is wave_plain_leapfrog(). fused_plan.cu puts the constants before
+ * this. */
 #pragma once
 
 #include "gpu/wave/jit/line.cuh"
@@ -113,18 +114,15 @@ INLINE void kick(number (&v)[EACH], const wave_system &system, const seat &seat,
     }
 }
 
-/* Between walls, the shear of a rotation is a boost on either side of a plain drift. wave_boost() says why. */
+/* Between walls, the shear of a rotation is a boost on either side of a plain drift. */
 INLINE void boost(number (&v)[EACH], const wave_system &system, const seat &seat, int which, int sign)
 {
     double lever = wave_lever(&system, AXIS, seat.j[0], seat.j[1]);
-    double k = *wave_boost_at(&system, seat.member, which, AXIS) * lever;
-    double exponent = *wave_shear_at(&system, seat.member, which, AXIS) * lever * k / 4;
-    double gain = IS_IMAGINARY ? exp(exponent) : 1;
     UNROLLED
     for (int j = 0; j < OWN; j++) {
-        double angle = sign * k * system.coordinates[AXIS][seat.j[AXIS] + j * LINE_THREADS];
-        complex128 turn = flat_phase((angle + (IS_IMAGINARY ? 0 : exponent)) * QUARTERS_PER_RADIAN);
-        v[j] = v[j] * number{real(gain * turn.re), real(gain * turn.im)};
+        double x = system.coordinates[AXIS][seat.j[AXIS] + j * LINE_THREADS];
+        complex128 factor = wave_boost_factor(&system, seat.member, which, AXIS, lever, sign * x);
+        v[j] = v[j] * number{real(factor.re), real(factor.im)};
     }
 }
 

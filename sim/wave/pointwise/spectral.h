@@ -115,18 +115,14 @@ WAVE_ACTION(wave_drift_lines)
     wave_multiply(system, system->work, place->index, factor);
 }
 
-/* A shear would push a line through its walls, which is not unitary, and in the end unstable. But a sheared drift goes
- * as (k − k₀)² − k₀², so it is a plain drift between factors exp(∓i k₀ x), which leave the walls where they are. This
- * is one of those, over the grid, with the sign in `number`. Each takes half of the term in k₀². */
+/* Over the grid, with the sign in `number`. */
 WAVE_ACTION(wave_boost)
 {
-    int drift = wave_drift_of_task(system, task);
     double lever = wave_lever(system, task->axis, place->j[0], place->j[1]);
-    double k = *wave_boost_at(system, place->member, drift, task->axis) * lever;
-    double shift = *wave_shear_at(system, place->member, drift, task->axis) * lever;
     double x = system->coordinates[task->axis][task->axis == 0 ? place->j[0] : place->j[1]];
     wave_multiply(system, system->psi, place->index,
-                  complex_multiply(complex_phase(task->number * k * x), wave_propagator(system, -shift * k / 4)));
+                  wave_boost_factor(system, place->member, wave_drift_of_task(system, task), task->axis, lever,
+                                    task->number * x));
 }
 
 /* −i ∂/∂axis */
