@@ -131,7 +131,7 @@ static void every_type_resumes_to_the_same_bits(void **state)
 }
 
 /* An automatic step and a descent do not know their work ahead, and a rehearsal may be a small part of it. So the
- * chunks are short, and stops fall within each rehearsal, each pass and each state. Every other chunk is the least
+ * chunks are short, and stops fall within each rehearsal, each pass and each state. Two chunks in three are the least
  * possible, since on a GPU a small job's samples outweigh all the steps between them. */
 static void wave_of_every_kind_resumes_to_the_same_bits(void **state)
 {
@@ -142,7 +142,7 @@ static void wave_of_every_kind_resumes_to_the_same_bits(void **state)
         struct run *run = run_started(directory);
         int saves = 0;
         for (run_chunk(run, 0); !run->finished;
-             run_chunk(run, saves++ % 2 * run->work_total * random_between(0, 0.3))) {
+             run_chunk(run, (++saves % 3 == 0) * run->work_total * random_between(0, 0.4))) {
             assert_ok(run_save(run, &last_error));
             run_on_and_drop(run);
             run = run_started(directory);

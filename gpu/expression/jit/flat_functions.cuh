@@ -39,13 +39,20 @@ static __forceinline__ double negated_if(double x, int bit_1)
     return __hiloint2double(__double2hiint(x) ^ (bit_1 & 2) << 30, __double2loint(x));
 }
 
-/* An angle too large to round has no digits left in its fraction, but must still give a phase of size 1. */
-static __forceinline__ double fraction_or_zero(double u)
+/* An angle too large to round has no digits left in its fraction, but must still give a phase of size 1. So this makes
+ * any finite u over 0.625 in size smaller. It works on the upper half, whose order as a float is that of the doubles.
+ */
+static __forceinline__ double tamed(double u)
 {
-    constexpr unsigned UPPER_HALF_OF_ONE = 0x3ff00000;
-    unsigned above_one = (__double2hiint(u) & 0x7fffffff) - UPPER_HALF_OF_ONE;
-    return __hiloint2double(above_one < UPPER_HALF_OF_INFINITY - UPPER_HALF_OF_ONE ? 0 : __double2hiint(u),
-                            __double2loint(u));
+    constexpr int UPPER_HALF_OF_LIMIT = 0x3fe40000;
+    int upper = __double2hiint(u);
+#if __CUDA_ARCH__ >= 860
+    asm("min.NaN.xorsign.abs.f32 %0, %0, %1;" : "+r"(upper) : "r"(UPPER_HALF_OF_LIMIT));
+#else
+    int size = upper & 0x7fffffff;
+    upper = size > UPPER_HALF_OF_LIMIT && size < UPPER_HALF_OF_INFINITY ? 0 : upper;
+#endif
+    return __hiloint2double(upper, __double2loint(u));
 }
 
 /* exp(iπ/2 · quarters) */
@@ -53,7 +60,7 @@ static __forceinline__ complex128 flat_phase(double quarters)
 {
     double rounded = __dadd_rn(quarters, ROUNDER);
     int whole = __double2loint(rounded);
-    double u = fraction_or_zero(quarters - (rounded - ROUNDER));
+    double u = tamed(quarters - (rounded - ROUNDER));
     double sine = u * circular_series<1>(u * u);
     double cosine = circular_series<0>(u * u);
     return {negated_if(whole & 1 ? sine : cosine, whole + 1), negated_if(whole & 1 ? cosine : sine, whole)};

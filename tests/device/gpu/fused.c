@@ -224,6 +224,15 @@ static void a_huge_potential_keeps_the_norm(void **precision)
     assert_near(number_in(outcome.summary, "norm"), 1, 1e-4);
 }
 
+static void a_potential_that_turns_to_nan_fails_the_job(void **precision)
+{
+    struct run *run =
+        run_started(directory_with(noise_on((int[3]){64, 64}, *precision, "'potential': 'sqrt((t - 0.1)*(t - 0.2))'")));
+    while (run_advance(run, 1))
+        assert_that(!run->finished);
+    assert_contains(last_error.detail, "not finite");
+}
+
 #define IN_PRECISION(test, precision)                                     \
     {                                                                     \
 #test "_in_" precision, test, checks_begin, checks_end, precision \
@@ -234,11 +243,16 @@ int main(int argc, char **argv)
 {
     start_device_tests(argc, argv);
     const struct CMUnitTest tests[] = {
-        IN_BOTH_PRECISIONS(every_length_agrees_in_1d),         IN_BOTH_PRECISIONS(every_length_agrees_in_2d),
-        IN_BOTH_PRECISIONS(every_length_agrees_along_x_in_3d), IN_BOTH_PRECISIONS(every_length_agrees_along_y_in_3d),
-        IN_BOTH_PRECISIONS(every_length_agrees_along_z_in_3d), IN_BOTH_PRECISIONS(every_length_agrees_between_walls),
-        IN_BOTH_PRECISIONS(every_term_agrees_in_1d_and_2d),    IN_BOTH_PRECISIONS(every_term_agrees_in_3d),
+        IN_BOTH_PRECISIONS(every_length_agrees_in_1d),
+        IN_BOTH_PRECISIONS(every_length_agrees_in_2d),
+        IN_BOTH_PRECISIONS(every_length_agrees_along_x_in_3d),
+        IN_BOTH_PRECISIONS(every_length_agrees_along_y_in_3d),
+        IN_BOTH_PRECISIONS(every_length_agrees_along_z_in_3d),
+        IN_BOTH_PRECISIONS(every_length_agrees_between_walls),
+        IN_BOTH_PRECISIONS(every_term_agrees_in_1d_and_2d),
+        IN_BOTH_PRECISIONS(every_term_agrees_in_3d),
         IN_BOTH_PRECISIONS(a_huge_potential_keeps_the_norm),
+        IN_BOTH_PRECISIONS(a_potential_that_turns_to_nan_fails_the_job),
     };
     return cmocka_run_group_tests_name("fused", tests, NULL, NULL);
 }
