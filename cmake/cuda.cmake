@@ -36,7 +36,10 @@ function(simqd_default_architectures result)
     set(${result} ${known} ${newest} PARENT_SCOPE)
 endfunction()
 
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+# CMake itself reads CUDAARCHS only when a build directory is new.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "The cards to build for")
+elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     simqd_default_architectures(CMAKE_CUDA_ARCHITECTURES)
 endif()
 set(CMAKE_CUDA_STANDARD 17)
