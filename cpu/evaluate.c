@@ -131,7 +131,7 @@ int64_t cpu_evaluate(const struct evaluation *evaluation, int64_t first, int64_t
     reduction(min                                                                                          \
               : fault)
     for (int64_t block = first; block < end; block += BLOCK) {
-        for (int64_t from = block, to = block; from < LESSER(block + BLOCK, end); from = to) {
+        for (int64_t from = block, to = 0; from < LESSER(block + BLOCK, end); from = to) {
             to = LESSER(LESSER(block + BLOCK, end), (from / size + 1) * size);
             int64_t own = evaluate_run(evaluation, from, (int)(to - from));
             fault = LESSER(fault, own);

@@ -65,9 +65,7 @@ static fused_shape shape_along(const wave_system &system, int axis, int shared_m
            (shape.threads() < least_threads || shape.lines * value_bytes(system) < least_run))
         shape.lines *= 2;
     shape.shared_bytes = shape.lines * line_bytes;
-    /* That takes so many registers that a kick which is worked out has too few warps to keep the units busy. */
-    shape.keeps_twiddles = is_pass && system.grid.dimensions == 1 && (!is_crowded || system.kick_factors) &&
-                           shape.threads() <= MOST_THREADS / 2;
+    shape.keeps_twiddles = is_pass && system.grid.dimensions == 1 && shape.threads() <= MOST_THREADS / 2;
     return shape;
 }
 

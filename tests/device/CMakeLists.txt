@@ -22,8 +22,11 @@ add_executable(test_device_batches batches.c mock_type.c harness.c)
 target_link_libraries(test_device_batches PRIVATE checks cpu)
 add_test(NAME device_batches COMMAND test_device_batches)
 
+# Plain C, so it is compiled, and known to the linter, with no toolkit too.
+add_library(fused_tests OBJECT gpu/fused.c)
+target_link_libraries(fused_tests PUBLIC checks)
 if(SIMQD_HAS_CUDA)
-    add_executable(test_device_gpu_fused gpu/fused.c harness.c)
+    add_executable(test_device_gpu_fused $<TARGET_OBJECTS:fused_tests> harness.c)
     add_executable(test_device_gpu_compiling gpu/compiling.cu)
     foreach(name device_gpu_fused device_gpu_compiling)
         target_link_libraries(test_${name} PRIVATE checks gpu)

@@ -139,16 +139,16 @@ static void check_boxes(const char *precision, int axis)
 static void check_terms(const char *precision, const int points[3])
 {
     static const char *const in_any_grid[] = {
-        "'order': 4, " INTERACTING,
+        "'order': 4, 'interaction': 1.5",
         "'potential': '2*sin(x - 3*t) + x^3*t/500 - i*exp(-r^2/(1 + t))', 'interaction': '1 + sin(9*t)', 'order': 4",
         "'potential': 'cos(2*x + t) + 3*exp(-400*(x - t)^2)'",
         "'potential': 'x > 2*t ? 1 : t', 'sweep': {'m': [1, 2, 3]}, 'mass': 'm', 'absorber': {'width': 2}",
-        "'potential': 'sin(x) - i*cos(x)^2', 'absorber': {'width': 1.5, 'strength': 3}, " INTERACTING,
-        "'boundaries': 'walls', " INTERACTING,
+        "'potential': 'sin(x) - i*cos(x)^2', 'absorber': {'width': 1.5, 'strength': 3}, 'interaction': 1.5",
+        "'boundaries': 'walls', 'interaction': 1.5",
         "'mode': 'imaginary', 'interaction': '1 + t'",
     };
     static const char *const with_rotation[] = {
-        "'rotation': 'W', 'sweep': {'W': [0, -0.8]}, 'order': 4, " INTERACTING,
+        "'rotation': 'W', 'sweep': {'W': [0, -0.8]}, 'order': 4, 'interaction': 1.5",
         "'rotation': 0.6, 'boundaries': 'walls'",
         "'rotation': 0.3, 'mode': 'imaginary'",
         "'rotation': 0.3, 'mode': 'imaginary', 'boundaries': 'walls'",
