@@ -16,16 +16,11 @@ static bool is_fused(const struct job *job)
     return job->machine.is_gpu && plan->mode != WAVE_GROUND_STATE && wave_grid_suits_fusing(&plan->grid);
 }
 
-static bool moves(const struct wave_plan *plan)
-{
-    return plan->potential.expression.variables & USES_TIME;
-}
-
 /* In 2D and 3D a GPU works the factors out faster than it could read them. */
 bool wave_tabulates_kicks(const struct job *job)
 {
     const struct wave_plan *plan = job->plan;
-    return plan->mode == WAVE_EVOLVE && plan->order == 2 && !wave_interacts(plan) && !moves(plan) &&
+    return plan->mode == WAVE_EVOLVE && plan->order == 2 && !wave_interacts(plan) && !wave_potential_moves(plan) &&
            (!job->machine.is_gpu || plan->grid.dimensions == 1);
 }
 
@@ -61,7 +56,8 @@ static double stage_seconds(const struct job *job, int64_t members)
     if (job->machine.is_gpu)
         return effort * (7e-6 + 2.5e-11 * points) * (1 + grid->dimensions) / 1.5;
     double cores = fmin(job->machine.threads, 1 + points / 32768);
-    double moving = moves(plan) ? (double)members * field_seconds(&plan->potential, grid, job->machine) : 0;
+    double moving =
+        wave_potential_moves(plan) ? (double)members * field_seconds(&plan->potential, grid, job->machine) : 0;
     return 1e-6 + effort * (wave_tabulates_kicks(job) ? 2.5e-8 : 4e-8) * points / cores + moving;
 }
 
@@ -107,7 +103,7 @@ static double run_seconds(const struct job *job, int64_t members)
 
 static double state_bytes(const struct wave_plan *plan)
 {
-    return (double)plan->grid.size * (plan->precision == WAVE_SINGLE ? 8 : 16);
+    return (double)plan->grid.size * (double)wave_value_bytes(plan);
 }
 
 /* A line that does not fit in a card's shared memory goes to cuFFT after all. */
@@ -115,8 +111,7 @@ static bool fits_any_card(const struct wave_plan *plan)
 {
     enum { LEAST_SHARED_BYTES = 64 * KIB };
     const int64_t *points = plan->grid.points;
-    return GREATER(GREATER(points[0], points[1]), points[2]) * (plan->precision == WAVE_SINGLE ? 8 : 16) <
-           LEAST_SHARED_BYTES;
+    return GREATER(GREATER(points[0], points[1]), points[2]) * (int64_t)wave_value_bytes(plan) < LEAST_SHARED_BYTES;
 }
 
 static double memory_of_member(const struct job *job)
@@ -143,7 +138,7 @@ static double result_bytes(const struct wave_plan *plan, int64_t members)
     double snapshots = (double)(descends ? plan->states : plan->timeline.snapshot_times.count);
     double samples = (double)(descends ? plan->states : plan->timeline.sample_times.count);
     double thinned = (double)grid_thinned_size(&plan->grid, plan->stride);
-    double potential = state_bytes(plan) / (double)plan->grid.size * (plan->potential.is_complex ? 1 : 0.5);
+    double potential = (double)wave_value_bytes(plan) * (plan->potential.is_complex ? 1 : 0.5);
     double series = 8 + 3 * plan->grid.dimensions + (double)plan->output.observables.count;
     /* In space, in wavenumber and in time; and for psi, where the others are thinned. */
     double coordinates = 2 * grid_coordinate_bytes(&plan->grid, plan->stride) + 8 * (snapshots + samples) +
@@ -159,7 +154,7 @@ struct estimate wave_estimate(const struct job *job, int64_t members)
     return (struct estimate){
         .seconds = run_seconds(job, members) + (double)members * set_up_seconds(job),
         .memory_bytes = (double)members * memory_of_member(job) + grid_coordinate_bytes(&plan->grid, 1) +
-                        (moves(plan) ? 12.0 : 8.0) * MIB,
+                        (wave_potential_moves(plan) ? 12.0 : 8.0) * MIB,
         .result_bytes = result_bytes(plan, members),
         .checkpoint_bytes = (double)members * saved_states * state_bytes(plan),
         .size_pointer = "/grid/points",
@@ -181,7 +176,7 @@ static bool suits(const struct job *first, const struct job *other)
     const struct wave_plan *b = other->plan;
     return a->order == b->order && a->time.step == b->time.step && a->time.start == b->time.start &&
            a->time.end == b->time.end && a->potential.is_complex == b->potential.is_complex &&
-           (!moves(a) || expression_prints_alike(&a->potential.expression, &b->potential.expression)) &&
+           (!wave_potential_moves(a) || expression_prints_alike(&a->potential.expression, &b->potential.expression)) &&
            (!a->interaction.variables || expression_prints_alike(&a->interaction, &b->interaction));
 }
 

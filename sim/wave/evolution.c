@@ -36,19 +36,12 @@ static bool set_step(struct run *run, double step)
     return step == solver->step || solver->ops->set_step(solver, step);
 }
 
-static bool sum_norm(struct wave_state *state)
-{
-    void *psi = state->solver->system.psi;
-    return wave_sum(state->solver, WAVE_SUM_OVERLAP, (struct wave_task){.from = psi, .other = psi},
-                    wave_slot(state, 0));
-}
-
 /* One step of imaginary time. pointwise/kicks.h explains it. */
 static bool relax(struct wave_state *state, int64_t stage)
 {
     struct wave_solver *solver = state->solver;
     struct wave_task task = {.to = evolution_of(state->run)->density, .given = wave_slot(state, 0)};
-    return wave_move(solver, stage) && sum_norm(state) && wave_apply(solver, WAVE_OPEN_RELAXATION, task) &&
+    return wave_move(solver, stage) && wave_sum_norms(state) && wave_apply(solver, WAVE_OPEN_RELAXATION, task) &&
            solver->ops->drift(solver, stage) && wave_move(solver, stage + 1) &&
            (!task.to || wave_sum(solver, WAVE_SUM_PREDICTION, task, wave_slot(state, 0))) &&
            wave_apply(solver, WAVE_CLOSE_RELAXATION, task);
@@ -67,7 +60,7 @@ static bool step(struct run *run, int64_t count, bool opens_stretch, bool closes
     for (int64_t stage = 0; ok && stage < count; stage++)
         ok = relax(state, stage);
     struct wave_task task = {.to = solver->system.psi, .given = wave_slot(state, 0)};
-    return ok && (!closes_stretch || (sum_norm(state) && wave_apply(solver, WAVE_RENORMALIZE, task)));
+    return ok && (!closes_stretch || (wave_sum_norms(state) && wave_apply(solver, WAVE_RENORMALIZE, task)));
 }
 
 static void check_finite(struct wave_state *state, int64_t member, double time)
@@ -78,7 +71,7 @@ static void check_finite(struct wave_state *state, int64_t member, double time)
         cause = "Use a shorter step.";
     if (plan->potential.is_complex)
         cause = "A positive imaginary part of the potential makes it grow.";
-    if (plan->interaction.variables || plan->potential.expression.variables & USES_TIME)
+    if (plan->interaction.variables || wave_potential_moves(plan))
         cause = "Look for a time up to then at which the potential or the interaction is not finite, or is huge.";
     if (!isfinite(state->tracks[member].series[SERIES_ENERGY] + state->tracks[member].series[SERIES_NORM]))
         wave_fail(state, member, NULL, "By t = %g the wave is not finite. %s", time, cause);

@@ -106,9 +106,7 @@ static double settle_amplitude(struct wave_state *state, int64_t m, double sum)
 static bool normalize(struct wave_state *state)
 {
     void *psi = state->solver->system.psi;
-    if (!wave_sum(state->solver, WAVE_SUM_OVERLAP, (struct wave_task){.from = psi, .other = psi},
-                  wave_slot(state, 0)) ||
-        !wave_download_slots(state, 1))
+    if (!wave_sum_norms(state) || !wave_download_slots(state, 1))
         return false;
     for (int64_t m = 0; m < state->members; m++) {
         double *tally = wave_tally(state, 0, m);

@@ -14,6 +14,16 @@ bool wave_interacts(const struct wave_plan *plan)
     return plan->interaction.variables || plan->interaction.code[0].number.re != 0;
 }
 
+bool wave_potential_moves(const struct wave_plan *plan)
+{
+    return plan->potential.expression.variables & USES_TIME;
+}
+
+size_t wave_value_bytes(const struct wave_plan *plan)
+{
+    return store_value_bytes((struct store){.is_complex = true, .is_single = plan->precision == WAVE_SINGLE});
+}
+
 double wave_interaction_at(const struct wave_plan *plan, double time)
 {
     return expression_at(&plan->interaction, (double[3]){0}, time).re;
@@ -38,7 +48,7 @@ double wave_bytes_per_point(const struct wave_plan *plan)
     double reals = 0;
     for (enum wave_field field = 0; field < WAVE_FIELDS; field++)
         reals += plan->stores[field] * (field == WAVE_WAVEFUNCTION ? 2 : 1);
-    return reals * (double)(plan->precision == WAVE_SINGLE ? sizeof(float) : sizeof(double));
+    return reals * (double)wave_value_bytes(plan) / 2;
 }
 
 static bool check_keys_of_mode(const struct job *job, const struct wave_plan *plan, struct error *error)
@@ -58,7 +68,7 @@ static bool check_keys_of_mode(const struct job *job, const struct wave_plan *pl
          "A ground state has no time: each state is stored once. Leave this out."},
         {descends && plan->output.common.samples.count, "/output/samples",
          "A ground state has no time: each state is measured once. Leave this out."},
-        {descends && plan->potential.expression.variables & USES_TIME, "/potential",
+        {descends && wave_potential_moves(plan), "/potential",
          "A ground state has no time, so its potential cannot use t."},
         {descends && plan->interaction.variables, "/interaction",
          "A ground state has no time, so its interaction cannot use t."},

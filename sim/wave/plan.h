@@ -64,6 +64,7 @@ extern const struct batching wave_batching;
 bool wave_plan(struct job *job, struct error *error);
 
 bool wave_interacts(const struct wave_plan *plan);
+bool wave_potential_moves(const struct wave_plan *plan);
 double wave_interaction_at(const struct wave_plan *plan, double time);
 
 /* False for a free wave, which any step follows exactly. */
@@ -71,6 +72,9 @@ bool wave_has_kicks(const struct wave_plan *plan);
 
 /* Beyond this step a harmonic turns by π, and an interaction then drives it at resonance. */
 double wave_stable_step(const struct wave_plan *plan);
+
+/* Of ψ at one point. */
+size_t wave_value_bytes(const struct wave_plan *plan);
 
 /* Of each snapshot. */
 double wave_bytes_per_point(const struct wave_plan *plan);

@@ -44,8 +44,7 @@ static void *allocate(const struct wave_state *state, size_t bytes_per_member)
 
 static size_t member_bytes(const struct wave_plan *plan)
 {
-    return (size_t)plan->grid.size *
-           (plan->precision == WAVE_SINGLE ? sizeof(struct complex64) : sizeof(struct complex128));
+    return (size_t)plan->grid.size * wave_value_bytes(plan);
 }
 
 size_t wave_state_bytes(const struct wave_state *state)
@@ -79,6 +78,13 @@ bool wave_upload_slot(struct wave_state *state, int64_t slot)
                                (size_t)state->members * sizeof(struct tally));
 }
 
+bool wave_sum_norms(struct wave_state *state)
+{
+    void *psi = state->solver->system.psi;
+    return wave_sum(state->solver, WAVE_SUM_OVERLAP, (struct wave_task){.from = psi, .other = psi},
+                    wave_slot(state, 0));
+}
+
 bool wave_fill(struct wave_state *state, wave_field_finder *find, size_t number, struct store store)
 {
     struct arena arena = {0};
@@ -109,7 +115,7 @@ static struct wave_system outline_system(const struct wave_state *state)
         .is_imaginary = plan->mode == WAVE_IMAGINARY,
         .has_absorber = plan->absorber != NULL,
         .potential_is_complex = plan->potential.is_complex,
-        .potential_moves = plan->potential.expression.variables & USES_TIME,
+        .potential_moves = wave_potential_moves(plan),
         .coupling_moves = plan->interaction.variables != 0,
     };
     for (int64_t m = 0; m < state->members; m++) {

@@ -76,7 +76,7 @@ static void watch_edges(struct job *job, struct wave_track *track, const char *w
         job_warn(job, "%s nothing is left of the wave, so its means and energies mean nothing from then on.", when);
 }
 
-/* Between walls, steps add to each line the wavenumber of the frame's own motion there. See wave_boost(). */
+/* Between walls, steps add to each line the wavenumber of the frame's own motion there. See wave_boost_factor(). */
 static void watch_rotation(struct job *job, struct wave_track *track, const char *when)
 {
     const struct wave_plan *plan = track->plan;
@@ -114,7 +114,7 @@ static void watch_energy(struct job *job, struct wave_track *track, const char *
 {
     const struct wave_plan *plan = track->plan;
     if (plan->mode != WAVE_EVOLVE || plan->absorber || plan->potential.is_complex || plan->interaction.variables ||
-        plan->potential.expression.variables & USES_TIME)
+        wave_potential_moves(plan))
         return;
     const double *series = track->series;
     /* A uniform state has no energy to compare with, so the least kinetic energy of the box is added. */
@@ -144,8 +144,7 @@ void wave_warn_at_start(const struct wave_state *state, int64_t member)
     if (track->plan->time.step != 0 && wave_drive_outruns(track, step))
         job_warn(state->run->points[member].job,
                  "The potential or the interaction swings back and forth within a few steps of %.3g, which cannot "
-                 "follow it. "
-                 "Use a step well under its period, or leave the step out.",
+                 "follow it. Use a step well under its period, or leave the step out.",
                  step);
     if (!track->plan->norm.given && fabs(track->given_norm - 1) > RESCALING_LIMIT)
         job_warn(state->run->points[member].job,

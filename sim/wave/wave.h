@@ -107,6 +107,8 @@ static inline double *wave_tally(const struct wave_state *state, int64_t slot, i
 
 bool wave_download_slots(struct wave_state *state, int64_t count);
 bool wave_upload_slot(struct wave_state *state, int64_t slot);
+/* Of psi, into slot 0 on the device, as WAVE_OTHER_NORM. */
+bool wave_sum_norms(struct wave_state *state);
 
 /* initial.c: puts the initial state into psi, and measures it. */
 bool wave_make_initial(struct wave_state *state);
