@@ -20,3 +20,9 @@ const char *network_file_text(struct arena *arena, const struct network_file *fi
 /* Reads such a text, or an object of the same form, which gets its defaults filled in. An error's field points into the
  * object. */
 bool network_file_read(struct network_file *file, struct arena *arena, cJSON *object, struct error *error);
+
+/* The same as part of a job. Its target is a struct network_file. */
+extern const struct key_kind KEY_NETWORK_OBJECT;
+extern const struct key network_keys[];
+
+extern const char *const activation_names[];
