@@ -106,7 +106,7 @@ static const struct format *find_format(struct request *request, const char *ext
 
 bool get_array(struct request *request)
 {
-    const struct attachment *attachment = attachment_named(request->name);
+    const struct attachment *attachment = attachment_of_type(request->job.record.type, request->name);
     if (attachment)
         return reply_attachment(request, attachment);
     char *extension = arena_copy(&request->arena, request->name);

@@ -18,8 +18,8 @@ static struct array sweep_axes(const struct stored *stored)
 void list_attachments(struct request *request, const struct stored *stored, const char *url, cJSON *files)
 {
     struct array sweep = sweep_axes(stored);
-    for (const struct attachment *const *each = attachments; *each; each++) {
-        int64_t bytes = (*each)->most_bytes(attachment_path(&request->arena, stored->directory, *each));
+    for (const struct attachment *const *each = attachments_of_type(request->job.record.type); *each; each++) {
+        int64_t bytes = attachment_most_bytes(*each, attachment_path(&request->arena, stored->directory, *each));
         if (bytes < 0)
             continue;
         cJSON *file = json_append_object(files);
@@ -28,11 +28,12 @@ void list_attachments(struct request *request, const struct stored *stored, cons
         json_set_string(file, "url", arena_printf(&request->arena, "%s/%s", url, (*each)->name));
         json_set_number(file, "most_bytes", (double)bytes);
         json_set(file, "axes", cJSON_CreateStringArray(sweep.axes, sweep.layout.rank));
+        json_set_flag(file, "needs_point", sweep.layout.rank > 0 && !(*each)->joins_points);
     }
 }
 
-static bool pick_points(struct request *request, const struct array *sweep, struct attachment_pick *pick,
-                        struct buffer *file_name)
+static bool pick_points(struct request *request, const struct attachment *attachment, const struct array *sweep,
+                        struct attachment_pick *pick, struct buffer *file_name)
 {
     pick->point_count = array_elements(&sweep->layout);
     bool *has_point = arena_alloc(&request->arena, (size_t)pick->point_count * sizeof *has_point);
@@ -42,8 +43,13 @@ static bool pick_points(struct request *request, const struct array *sweep, stru
         int64_t length = sweep->layout.shape[axis];
         int64_t index = 0;
         stride /= length;
-        if (!query_value(request, sweep->axes[axis]))
-            continue;
+        if (!query_value(request, sweep->axes[axis])) {
+            if (attachment->joins_points || length == 1)
+                continue;
+            return fail(&request->error, ERROR_MALFORMED,
+                        "Each point of the sweep has its own %s. Pick one along each axis, as in ?%s=0.",
+                        attachment->name, sweep->axes[axis]);
+        }
         if (!query_integer(request, sweep->axes[axis], -length, length - 1, &index))
             return false;
         index += index < 0 ? length : 0;
@@ -54,14 +60,16 @@ static bool pick_points(struct request *request, const struct array *sweep, stru
     return true;
 }
 
-static bool pick_by_query(struct request *request, const struct stored *stored, struct attachment_pick *pick,
-                          struct buffer *file_name)
+static bool pick_by_query(struct request *request, const struct stored *stored, const struct attachment *attachment,
+                          struct attachment_pick *pick, struct buffer *file_name)
 {
     struct array sweep = sweep_axes(stored);
     const char *names[ARRAY_MOST_AXES + 2] = {"frame"};
     memcpy(names + 1, sweep.axes, sizeof sweep.axes);
     pick->has_frame = query_value(request, "frame") != NULL;
-    if (!query_check_names(request, names) || !pick_points(request, &sweep, pick, file_name) ||
+    /* A plain file is only bytes, and has no frames to pick from. */
+    if (!query_check_names(request, attachment->form ? names : names + 1) ||
+        !pick_points(request, attachment, &sweep, pick, file_name) ||
         !query_integer(request, "frame", -INT32_MAX, INT32_MAX, &pick->frame))
         return false;
     if (pick->has_frame)
@@ -99,24 +107,35 @@ static const char *find_stored(struct request *request, const struct stored *sto
     return NULL;
 }
 
+static bool reply_stream(struct request *request, const struct attachment *attachment, const char *path,
+                         struct attachment_pick pick)
+{
+    struct attachment_stream *stream = arena_alloc(&request->arena, sizeof *stream);
+    stream->out = buffer_new(&request->arena, BUFFER_NO_CEILING);
+    if (!attachment_open(attachment, stream, &request->arena, path, pick, &request->error))
+        return fail_unreadable(request);
+    return reply(request, MHD_HTTP_OK, attachment->media_type,
+                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_PIECE, read_stream, stream, NULL));
+}
+
+static bool reply_picked(struct request *request, const struct attachment *attachment, const char *path,
+                         struct attachment_pick pick)
+{
+    if (attachment->form || request->query.count > 0)
+        return reply_stream(request, attachment, path, pick);
+    return reply_resumable_path(request, attachment->media_type, path) || fail_unreadable(request);
+}
+
 bool reply_attachment(struct request *request, const struct attachment *attachment)
 {
-    struct arena *arena = &request->arena;
     struct stored stored;
     const char *path = stored_find(request, &stored) ? find_stored(request, &stored, attachment) : NULL;
     const char *extension = strrchr(attachment->name, '.');
     struct buffer *file_name = start_file_name(request);
     buffer_printf(file_name, "-%.*s", (int)(extension - attachment->name), attachment->name);
     struct attachment_pick pick = {0};
-    if (!path || !pick_by_query(request, &stored, &pick, file_name))
-        return false;
-
-    struct attachment_stream *stream = arena_alloc(arena, sizeof *stream);
-    stream->out = buffer_new(arena, BUFFER_NO_CEILING);
-    if (!attachment->open(stream, arena, path, pick, &request->error))
-        return fail_unreadable(request);
-    if (!reply(request, MHD_HTTP_OK, attachment->media_type,
-               MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_PIECE, read_stream, stream, NULL)))
+    if (!path || !pick_by_query(request, &stored, attachment, &pick, file_name) ||
+        !reply_picked(request, attachment, path, pick))
         return false;
     buffer_add_text(file_name, extension);
     reply_file_name(request, "attachment", file_name->data);

@@ -45,10 +45,8 @@ const cJSON *stored_array(const struct stored *stored, const char *name)
 /* NULL if the job has none of those that its type names. */
 static const char *main_array(const struct stored *stored, const char *type_name)
 {
-    const struct job_type *const *type = job_types;
-    while (*type && strcmp((*type)->name, type_name) != 0)
-        type++;
-    for (const char *const *name = *type ? (*type)->main_arrays : NULL; name && *name; name++)
+    const struct job_type *type = job_type_named(type_name);
+    for (const char *const *name = type ? type->main_arrays : NULL; name && *name; name++)
         if (stored_array(stored, *name))
             return *name;
     return NULL;

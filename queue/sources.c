@@ -3,6 +3,7 @@
 #include "queue/internal.h"
 
 #include "base/files.h"
+#include "sim/attachments.h"
 #include "sim/directory.h"
 #include "sim/manifest.h"
 #include "sim/source.h"
@@ -101,13 +102,18 @@ static bool look_up(struct queue *queue, const struct submission *submission, co
     return true;
 }
 
+static bool will_store(struct arena *arena, const struct job_view *other, const char *name)
+{
+    return attachment_promised(json_parse_text(arena, other->spec, &(struct error){0}), name) != NULL;
+}
+
 /* A job that is not done has its input files already. For the rest, the early checks get its spec. */
 static bool take_one(const struct linking *linking, const struct source *source, const struct job_view *other,
                      struct buffer *uncollected)
 {
     if (other->record.state == JOB_DONE)
         return link_from_done(linking, source);
-    if (source->file && job_file_name_is_valid(source->file)) {
+    if (source->file && job_file_name_is_valid(source->file) && !will_store(linking->arena, other, source->file)) {
         const char *input = arena_printf(linking->arena, "%s/" JOB_FILES "/%s", linking->from, source->file);
         if (file_exists(input))
             return link_path(linking, input);

@@ -24,6 +24,14 @@ const char *const precision_names[] = {"double", "single", NULL};
 
 enum { MOST_GPUS = 64 };
 
+const struct job_type *job_type_named(const char *name)
+{
+    const struct job_type *const *type = job_types;
+    while (*type && strcmp((*type)->name, name) != 0)
+        type++;
+    return *type;
+}
+
 static bool read_type(struct reader *reader, const struct key *key, cJSON *value, void *target)
 {
     int index = 0;

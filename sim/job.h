@@ -50,6 +50,7 @@ struct job {
     cJSON *warnings;
 };
 
+struct attachment;
 struct checkpoint;
 struct run;
 
@@ -80,6 +81,9 @@ struct job_type {
     const char *const *main_arrays;
     const struct stored_field *stored_fields; /* ends with {0}; NULL if there is no grid */
 
+    /* Its results that are files: see sim/attachments.h. The list ends with NULL, or is NULL. */
+    const struct attachment *const *attachments;
+
     /* Checks what the table cannot, completes job->plan, and sets job->estimate for job->machine. It runs at
      * submission and again before each run, so it does no heavy work beyond reading the job's files. */
     bool (*plan)(struct job *job, struct error *error);
@@ -104,6 +108,9 @@ struct job_type {
 extern const struct job_type *const job_types[]; /* ends with NULL */
 extern const struct key job_keys[];
 extern const struct key job_changeable_keys[]; /* the last of those */
+
+/* NULL if there is none. */
+const struct job_type *job_type_named(const char *name);
 
 /* For the types that take "precision". */
 extern const char *const precision_names[];

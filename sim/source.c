@@ -121,13 +121,16 @@ const char *directory_find_file(struct arena *arena, const char *directory, cons
 {
     if (!job_file_name_is_valid(name))
         return NULL;
-    const char *input = arena_printf(arena, "%s/" JOB_FILES "/%s", directory, name);
-    if (file_exists(input))
-        return input;
     const struct attachment *attachment = attachment_named(name);
-    const char *result = attachment ? attachment_path(arena, directory, attachment)
-                                    : arena_printf(arena, "%s/" JOB_RESULTS "/%s", directory, name);
-    return file_exists(result) ? result : NULL;
+    const char *places[] = {
+        attachment ? attachment_path(arena, directory, attachment) : NULL,
+        arena_printf(arena, "%s/" JOB_FILES "/%s", directory, name),
+        arena_printf(arena, "%s/" JOB_RESULTS "/%s", directory, name),
+    };
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (places[i] && file_exists(places[i]))
+            return places[i];
+    return NULL;
 }
 
 const char *source_file(const struct job *job, const struct source *source, struct error *error)
@@ -143,6 +146,49 @@ const char *source_file(const struct job *job, const struct source *source, stru
                   "file and leave \"job\" out.",
                   source->job, source->file);
     return path;
+}
+
+static bool fail_swept(const struct job *job, const struct source *source, struct error *error)
+{
+    return fail_at(error, source_pointer(job->arena, source, "job"),
+                   "Job %" PRId64 " is a sweep, with a %s for each point. Download one of them, and upload it.",
+                   source->job, source->file);
+}
+
+static bool check_promised(const struct job *job, const struct source *source, const char *directory,
+                           struct error *error)
+{
+    const cJSON *spec = json_parse_file(job->arena, arena_printf(job->arena, "%s/" JOB_SPEC, directory), error);
+    const struct attachment *attachment = attachment_promised(spec, source->file);
+    if (!attachment)
+        return fail_at(error, source_pointer(job->arena, source, "file"),
+                       "Job %" PRId64 " has no input file named \"%.200s\", and will store no such result file.",
+                       source->job, source->file);
+    return attachment->joins_points || cJSON_GetArraySize(json_get(spec, "sweep")) == 0 ||
+           fail_swept(job, source, error);
+}
+
+static bool was_swept(struct arena *arena, const char *directory)
+{
+    const cJSON *manifest = manifest_read(arena, directory, &(struct error){0});
+    const cJSON *array = NULL;
+    cJSON_ArrayForEach(array, json_get(manifest, "arrays"))
+    {
+        if (strcmp(json_get_string(array, "name", ""), "sweep_ok") == 0)
+            return true;
+    }
+    return false;
+}
+
+bool source_find_file(const struct job *job, const struct source *source, const char **path, struct error *error)
+{
+    const char *directory = source_directory(job->arena, job->directory, source->job);
+    if (!(*path = source_file(job, source, error)))
+        return source_is_pending(job, source) && check_promised(job, source, directory, error);
+    const struct attachment *attachment = attachment_named(source->file);
+    bool is_result = attachment && strcmp(*path, attachment_path(job->arena, directory, attachment)) == 0;
+    return !is_result || attachment->joins_points || !was_swept(job->arena, directory) ||
+           fail_swept(job, source, error);
 }
 
 const char *source_name(struct arena *arena, const struct source *source)

@@ -47,11 +47,15 @@ const char *source_directory(struct arena *arena, const char *job_directory, int
 /* True if the job is planned early, and the other one is not done. */
 bool source_is_pending(const struct job *job, const struct source *source);
 
-/* The path of an input file, or else of what is stored of a result file, in a job's directory; or NULL. */
+/* The path of a file in a job's directory, or NULL. An attachment comes before an input file of its name, so that a
+ * job's outcome is never mistaken for what it started from. */
 const char *directory_find_file(struct arena *arena, const char *directory, const char *name);
 
 /* The path of the source's file, or NULL with an error. */
 const char *source_file(const struct job *job, const struct source *source, struct error *error);
+
+/* The same, where it may be a result file that a job which is not done has promised. `*path` is then NULL. */
+bool source_find_file(const struct job *job, const struct source *source, const char **path, struct error *error);
 
 /* For sentences: "v.npy", "v.npy of job 12", "psi of job 12". */
 const char *source_name(struct arena *arena, const struct source *source);

@@ -37,6 +37,13 @@ struct frame {
     struct position cell_origin; /* not 0 in LAMMPS files */
 };
 
+/* Frames in any order, which need not follow each other among the positions. One without `has_cell` is a cluster. */
+struct frame_set {
+    const struct frame *frames;
+    int64_t count;
+    const struct position *positions;
+};
+
 struct structure {
     int64_t count;              /* of sites, over all frames */
     struct position *positions; /* Cartesian, and never wrapped. A crystal has the sites of one cell. */
@@ -45,9 +52,11 @@ struct structure {
     struct site_kind *site_kinds;
     int64_t frame_count;
     struct frame *frames;
-    bool is_crystal;       /* a crystal's CIF, which needs a shape */
-    bool is_macromolecule; /* a protein or the like, from PDB or mmCIF */
-    char format[24];       /* the name of the file's format, or empty */
+    double *energies;        /* for each frame, if they were asked for */
+    struct position *forces; /* for each site, likewise */
+    bool is_crystal;         /* a crystal's CIF, which needs a shape */
+    bool is_macromolecule;   /* a protein or the like, from PDB or mmCIF */
+    char format[24];         /* the name of the file's format, or empty */
     int warning_count;
     const char *warnings[STRUCTURE_MOST_WARNINGS]; /* the reader's, as sentences */
 };
@@ -56,6 +65,12 @@ struct structure {
 struct type_names {
     const struct species *species;
     size_t count; /* 0 if it says nothing */
+};
+
+/* What an extended XYZ file calls the energies and the forces. Either may be NULL, and is then not read. */
+struct energy_names {
+    const char *energy; /* a key of the comment line */
+    const char *forces; /* a column in Properties */
 };
 
 /* Reads a file of any format, which is known by its content and may be gzipped. Every frame has at least one site.

@@ -37,10 +37,11 @@ static bool take_from_keys(struct atoms *atoms, struct arena *arena, struct erro
            overlaps_note(&atoms->structure, arena, true, error);
 }
 
-/* For sentences: "a.xyz", "Frame 3 of a.xyz". */
-static const char *frame_name(const struct atoms *atoms, struct arena *arena, int64_t frame)
+const char *atoms_frame_name(const struct atoms *atoms, struct arena *arena, int64_t frame)
 {
-    const char *name = atoms->source.file ? source_name(arena, &atoms->source) : "The lattice";
+    if (!atoms->source.file)
+        return atoms->positions.count > 0 ? "The structure" : "The lattice";
+    const char *name = source_name(arena, &atoms->source);
     return atoms->structure.frame_count > 1 ? arena_printf(arena, "Frame %" PRId64 " of %s", frame + 1, name) : name;
 }
 
@@ -53,7 +54,7 @@ static bool cut_frame(const struct atoms *atoms, struct arena *arena, int64_t fr
             error, ERROR_INVALID,
             "%s %s, so there is no crystal to cut. Leave \"shape\" out to take the atoms as they are listed, or "
             "give a file with a periodic cell.",
-            frame_name(atoms, arena, frame), error->detail);
+            atoms_frame_name(atoms, arena, frame), error->detail);
     if (!particle_cut(particle, arena, &atoms->structure, frame, &crystal, atoms->shape, costs, error))
         return false;
     return particle->site_count > 0 ||

@@ -27,6 +27,10 @@ struct atoms {
     enum lattice lattice;
     double a, c;
     struct shape *shape;
+    bool is_periodic; /* read as KEY_PERIODIC_ATOMS */
+
+    /* A type that sets these before atoms_plan() gets structure.energies and structure.forces. */
+    struct energy_names energy_names;
 
     /* After atoms_plan(). The points of a sweep share a file's arrays, so they are not to be changed. */
     struct structure structure; /* before any cut */
@@ -43,8 +47,15 @@ struct atoms {
 extern const struct key_kind KEY_ATOMS;
 extern const struct key atoms_keys[];
 
+/* The same for a type to which, without a shape, a lattice or a cell is periodic. Atoms on top of each other are then
+ * refused, with a shape or without. sim/atoms/frames.h gives the frames. */
+extern const struct key_kind KEY_PERIODIC_ATOMS;
+
 /* Reads the atoms, cuts the particles, and gives every warning about them. */
 bool atoms_plan(struct atoms *atoms, struct job *job, struct error *error);
+
+/* To start a sentence with: "a.xyz", "Frame 3 of a.xyz", "The lattice". */
+const char *atoms_frame_name(const struct atoms *atoms, struct arena *arena, int64_t frame);
 
 /* The greatest of any frame. */
 double atoms_extent(const struct atoms *atoms);
@@ -53,7 +64,8 @@ double atoms_extent(const struct atoms *atoms);
  */
 void atoms_list(const struct atoms *atoms, int64_t first_frame, int64_t end_frame, struct position *positions);
 
-/* Puts atoms, formula, radius_of_gyration and frames into the summary, and a shape's particle into the results. */
+/* Puts atoms, formula, radius_of_gyration and frames into the summary, and a shape's particle into the results,
+ * for which the type lists particle_attachment. Where the first frame is periodic there is no radius. */
 bool atoms_report(const struct atoms *atoms, struct run *run);
 
 /* Of the first frame. In Hill order and weighted by occupancy, without charges or isotopes: "CH4", "Au1.5Cu2.5". */

@@ -4,9 +4,7 @@
 #include "sim/atoms/overlaps.h"
 #include "sim/atoms/particle_file.h"
 #include "sim/atoms/particle_xyz.h"
-#include "sim/directory.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Neither the file, its `elements` nor whether there is a shape can differ between the points of a sweep. */
@@ -75,19 +73,6 @@ static bool take_particles(struct atoms *atoms, struct arena *arena, const char 
     return clusters_of_particles(atoms, arena, (const void *)particles->data, error);
 }
 
-static bool await_file(struct atoms *atoms, const struct job *job, struct error *error)
-{
-    const struct source *source = &atoms->source;
-    const struct attachment *attachment = attachment_named(source->file);
-    const char *directory = source_directory(job->arena, job->directory, source->job);
-    const cJSON *spec = json_parse_file(job->arena, arena_printf(job->arena, "%s/" JOB_SPEC, directory), error);
-    atoms->is_pending = spec && attachment && attachment->is_promised(spec);
-    return atoms->is_pending || fail_at(error, source_pointer(job->arena, source, "file"),
-                                        "Job %" PRId64 " has no input file or result file of atoms named \"%.200s\", "
-                                        "and will store none. A job with a \"shape\" stores %s.",
-                                        source->job, source->file, particle_attachment.name);
-}
-
 static bool is_particle(const struct source *source, const struct job *job, const char *path)
 {
     const char *directory = source_directory(job->arena, job->directory, source->job);
@@ -96,9 +81,11 @@ static bool is_particle(const struct source *source, const struct job *job, cons
 
 static bool load(struct atoms *atoms, const struct job *job, struct arena *arena, struct error *error)
 {
-    const char *path = source_file(job, &atoms->source, error);
+    const char *path = NULL;
+    if (!source_find_file(job, &atoms->source, &path, error))
+        return false;
     if (!path)
-        return source_is_pending(job, &atoms->source) && await_file(atoms, job, error);
+        return atoms->is_pending = true;
     if (is_particle(&atoms->source, job, path))
         return take_particles(atoms, arena, path, error);
     const char *parsed = source_parsed_path(job, &atoms->source, ".atoms");

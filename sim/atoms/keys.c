@@ -1,5 +1,7 @@
 #include "sim/atoms/atoms.h"
 
+#include "sim/atoms/frames_xyz.h"
+
 static bool read_species(struct reader *reader, const struct key *key, cJSON *value, void *target)
 {
     const char *label = cJSON_IsString(value) ? value->valuestring : json_text(reader->arena, value);
@@ -35,7 +37,7 @@ const struct key atoms_keys[] = {
     {"file", &KEY_TEXT, offsetof(struct atoms, source.file),
      .help = "The name of an uploaded XYZ, PDB, mmCIF, CIF, POSCAR or LAMMPS file, which may be gzipped."},
     {"job", &KEY_JOB_ID, offsetof(struct atoms, source.job), .positive = true,
-     .help = "The job that has that file, if it does not come with this one."},
+     .help = "The job that has that file, if it does not come with this one. With no `file`, its `structure.xyz`."},
     {"positions", &KEY_LIST, offsetof(struct atoms, positions), .item = &position_key, .size = sizeof(struct position),
      .least = 1, .most = STRUCTURE_MOST_ATOMS, .help = "Or [x, y, z] for each atom, in Å."},
     {"lattice", &KEY_CHOICE, offsetof(struct atoms, lattice), .choices = lattices,
@@ -58,7 +60,7 @@ static const struct form {
 } forms[] = {
     {"file", {NULL}, {"job", "elements", "shape", NULL}},
     {"positions", {"elements", NULL}, {NULL}},
-    {"lattice", {"elements", "a", "shape", NULL}, {"c", NULL}},
+    {"lattice", {"elements", "a", NULL}, {"c", "shape", NULL}},
 };
 
 static bool is_among(const cJSON *object, const cJSON *member, const char *const *names)
@@ -98,6 +100,10 @@ static bool check_positions(struct reader *reader, const struct atoms *atoms)
 /* Two elements on fcc or hcp could mean any of several structures, such as rock salt or wurtzite. */
 static bool complete_lattice(struct reader *reader, struct atoms *atoms, cJSON *object)
 {
+    if (!atoms->shape && !atoms->is_periodic) {
+        json_pointer_add(reader->pointer, "shape");
+        return key_fail(reader, "\"shape\" is missing: \"lattice\" needs it.");
+    }
     bool may_be_binary = atoms->lattice == LATTICE_BCC || atoms->lattice == LATTICE_DIAMOND;
     if (atoms->elements.count > (may_be_binary ? 2 : 1)) {
         json_pointer_add(reader->pointer, "elements");
@@ -120,10 +126,9 @@ static bool read_atoms(struct reader *reader, const struct key *key, cJSON *valu
     struct atoms *atoms = target;
     if (!KEY_OBJECT.read(reader, key, value, atoms))
         return false;
-    if (json_get(value, "job") && !value->child->next) {
-        json_pointer_add(reader->pointer, "file");
-        return key_fail(reader, "\"file\" is missing: \"job\" needs it. Name one of that job's input files, or "
-                                "\"particle.xyz\" for what its shape cut.");
+    if (atoms->source.job && !atoms->source.file && !json_get(value, "positions") && !json_get(value, "lattice")) {
+        atoms->source.file = STRUCTURE_FILE;
+        json_set_string(value, "file", STRUCTURE_FILE);
     }
     const struct form *form = forms;
     while (!json_get(value, form->name))
@@ -137,4 +142,11 @@ static bool read_atoms(struct reader *reader, const struct key *key, cJSON *valu
     return atoms->positions.count > 0 ? check_positions(reader, atoms) : complete_lattice(reader, atoms, value);
 }
 
+static bool read_periodic_atoms(struct reader *reader, const struct key *key, cJSON *value, void *target)
+{
+    ((struct atoms *)target)->is_periodic = true;
+    return read_atoms(reader, key, value, target);
+}
+
 const struct key_kind KEY_ATOMS = {"an object", read_atoms, FORM_OBJECT};
+const struct key_kind KEY_PERIODIC_ATOMS = {"an object", read_periodic_atoms, FORM_OBJECT};

@@ -205,14 +205,15 @@ static bool has_a_shape(const cJSON *spec)
     return cJSON_IsObject(json_get(json_get(spec, "structure"), "shape"));
 }
 
+static const struct attachment_form runs_form = {"particle.runs", most_bytes, open_stream};
+
 const struct attachment particle_attachment = {
     .name = "particle.xyz",
-    .stored_name = "particle.runs",
     .description = "The atoms that the shape cut, as extended XYZ",
     .media_type = "chemical/x-xyz",
     .is_promised = has_a_shape,
-    .most_bytes = most_bytes,
-    .open = open_stream,
+    .joins_points = true,
+    .form = &runs_form,
 };
 
 static int64_t most_bytes_of_frame(const struct cluster *cluster, const struct structure *structure,

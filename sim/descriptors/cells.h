@@ -5,13 +5,6 @@
 #include "sim/descriptors/pointwise/cells.h"
 #include "sim/device.h"
 
-/* Frames in any order, which need not follow each other among the positions. One without `has_cell` is a cluster. */
-struct frame_set {
-    const struct frame *frames;
-    int64_t count;
-    const struct position *positions;
-};
-
 /* How much is held at once. */
 struct room {
     int64_t frames, atoms;

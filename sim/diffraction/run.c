@@ -2,6 +2,7 @@
  *
  * The bins are chosen from a sample of the pairs. Beside the intensity, a bound on its error is added up from the
  * histograms themselves. If that breaks the promise after all, the frame starts again with finer bins. */
+#include "sim/atoms/particle_xyz.h"
 #include "sim/diffraction/diffraction.h"
 #include "sim/diffraction/sums/binning.h"
 
@@ -146,6 +147,7 @@ const struct job_type diffraction_type = {
     .keys = diffraction_keys,
     .plan_size = sizeof(struct diffraction_plan),
     .main_arrays = (const char *const[]){"intensity", NULL},
+    .attachments = (const struct attachment *const[]){&particle_attachment, NULL},
     .plan = diffraction_plan,
     .start = start,
     .advance = advance,
