@@ -5,3 +5,5 @@ find_library(SIMQD_FFTWF_OMP fftw3f_omp HINTS ${fftw_LIBDIR} REQUIRED)
 
 simqd_library(cpu)
 target_link_libraries(cpu PUBLIC sim PRIVATE ${SIMQD_FFTW_OMP} ${SIMQD_FFTWF_OMP} PkgConfig::fftw OpenMP::OpenMP_C)
+# Vectors are passed by value only to functions that are always inlined, where no calling convention applies.
+target_compile_options(cpu PRIVATE -Wno-psabi)

@@ -3,8 +3,6 @@
 #include "formats/elements.h"
 #include "sim/descriptors/basis_keys.h"
 
-enum { MOST_DESCRIPTORS = MOST_ANGULAR_WIDTHS * (MOST_L + 1) + MOST_RADIAL_WIDTHS };
-
 const char *const activation_names[] = {"tanh", "sigmoid", NULL};
 
 /* One number for each descriptor, or one for all. */

@@ -14,7 +14,13 @@ struct centres {
     struct cell_lists cells;
     const int32_t *list;
     int64_t first, count;
+    const struct harmonic *harmonics; /* from harmonics_on_device() */
 };
+
+POINTWISE int32_t centre_atom(const struct centres *centres, int64_t row)
+{
+    return centres->list ? centres->list[centres->first + row] : (int32_t)(centres->first + row);
+}
 
 /* How far atoms have left the range that a network was trained on. It starts zeroed. */
 struct excursions {

@@ -29,6 +29,9 @@ struct potential_request {
     struct room room;
 };
 
+/* For struct centres. NULL on failure. */
+const struct harmonic *harmonics_on_device(struct device *device, const struct basis *basis);
+
 bool potential_open(struct potential *potential, struct device *device, const struct descriptors_ops *ops,
                     const struct potential_request *request);
 

@@ -9,6 +9,7 @@ extern struct backend backend;
 extern const struct wave_ops wave_ops;
 extern const struct diffraction_ops diffraction_ops;
 extern const struct heat_ops heat_ops;
+extern const struct descriptors_ops descriptors_ops;
 
 /* Starts the back end, or exits, as skipped if the box has no such device. An argument picks some tests by name. */
 void start_device_tests(int argc, char **argv);
@@ -72,6 +73,7 @@ int test_heat_formulas(void);
 int test_heat_solver(void);
 int test_heat_steps(void);
 int test_heat_modes(void);
+int test_descriptors_potential(void);
 int test_pattern(void);
 int test_diffraction(void);
 int test_histogram(void);

@@ -8,7 +8,7 @@
 /* The sums are [coarse, fine][axis][atom]. */
 struct force_sums {
     double *parts;
-    int64_t stride; /* the atoms that there is room for */
+    int64_t stride; /* at least the number of atoms */
 };
 
 enum { FORCE_PARTS = 6 };
