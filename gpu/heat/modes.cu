@@ -99,13 +99,16 @@ static __device__ void expand_tile(const modes_expansion &task, int64_t outer, i
     int rows = int(LESSER(task.axis.cells - row, int64_t(MODES_TILE)));
     int64_t first = (outer * task.axis.cells + row) * task.inner + column;
     double sums[MODES_TILE];
+    Real initial[MODES_TILE]; /* on its way from memory while the terms are added */
 #pragma unroll
-    for (int i = 0; i < MODES_TILE; i++)
+    for (int i = 0; i < MODES_TILE; i++) {
         sums[i] = task.base && i < rows ? task.base[first + i * task.inner] : 0;
+        initial[i] = task.initial && i < rows ? static_cast<const Real *>(task.initial)[first + i * task.inner] : 0;
+    }
 
     const double *from = task.from + outer * task.terms * task.inner + column;
     const double *basis = task.axis.basis + row;
-#pragma unroll 4
+#pragma unroll 2
     for (int term = 0; term < int(task.terms); term++) {
         double size = from[term * task.inner];
         auto values = reinterpret_cast<const double2 *>(basis + term * modes_basis_stride(&task.axis));
@@ -117,11 +120,6 @@ static __device__ void expand_tile(const modes_expansion &task, int64_t outer, i
         }
     }
 
-    /* All the loads start before the first store, which for all that the compiler knows might change them. */
-    Real initial[MODES_TILE];
-#pragma unroll
-    for (int i = 0; i < MODES_TILE; i++)
-        initial[i] = task.initial && i < rows ? static_cast<const Real *>(task.initial)[first + i * task.inner] : 0;
 #pragma unroll
     for (int i = 0; i < MODES_TILE; i++)
         if (i < rows)

@@ -73,7 +73,7 @@ struct heat_method {
     /* Does about `work` towards the time `until`, and always something. On arrival, now.time is exactly that. */
     bool (*advance)(struct heat_state *state, double until, double work);
 
-    /* Brings now.books up to date. It may be NULL. */
+    /* Brings now.books up to date, just after a reading. It may be NULL. */
     bool (*audit)(struct heat_state *state);
 
     bool (*keep)(struct heat_state *state, struct checkpoint *checkpoint);

@@ -120,7 +120,7 @@ static void record_flows(struct heat_state *state)
 
 bool heat_sample(struct heat_state *state)
 {
-    if ((state->method->audit && !state->method->audit(state)) || !take_reading(state))
+    if (!take_reading(state) || (state->method->audit && !state->method->audit(state)))
         return false;
     heat_see_extremes(&state->now, heat_totals(state, SLOT_CELLS));
     if (!heat_track_storage(state))

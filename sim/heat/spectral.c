@@ -52,8 +52,6 @@ static bool audit(struct heat_state *state)
     double elapsed = state->now.time - plan->time.start;
     double k = 0;
     field_is_uniform(&plan->material.properties[CONDUCTIVITY], &k);
-    if (!heat_read(state))
-        return false;
     for (int side = 0; side < HEAT_SIDES; side++) {
         double through = elapsed * own->first_skin.total[SKIN_FLOWS + side];
         if (plan->laws[side].is_fixed)

@@ -12,7 +12,7 @@ struct modes {
     struct modes_transforms *transforms;
 
     double *spectrum; /* R, and then R̂ */
-    double *change;   /* T − T(0), or its settled part */
+    double *change;   /* T − T(0), or what settle() leaves */
     bool holds_settled;
     struct tally *settled_lag;
     double *sheets; /* the live modes, and later their sums along axes 1 and 2 */
@@ -91,10 +91,35 @@ static bool weigh(struct modes *modes, enum modes_part part, double elapsed, con
 
 static bool sum_all_modes(struct modes *modes, enum modes_part part, double elapsed, struct tally *lag)
 {
-    bool ok =
-        weigh(modes, part, elapsed, modes->mesh.cells, modes->change, lag) && transform(modes, TO_CELLS, modes->change);
-    modes->holds_settled = ok && part == MODES_SETTLED;
-    return ok;
+    modes->holds_settled = false;
+    return weigh(modes, part, elapsed, modes->mesh.cells, modes->change, lag) &&
+           transform(modes, TO_CELLS, modes->change);
+}
+
+/* Stores T(0) + `change`, and as yet no live modes. */
+static struct modes_expansion last_pass(const struct modes *modes, const void *initial, void *to)
+{
+    return (struct modes_expansion){
+        .axis = modes->axes[0],
+        .outer = 1,
+        .inner = modes->axes[0].stride,
+        .from = modes->sheets,
+        .base = modes->change,
+        .initial = initial,
+        .to = to,
+        .is_single = modes->mesh.is_single,
+    };
+}
+
+/* Puts the settled part in `change`. In double precision T(0) is added to it, which saves each later time an array to
+ * read. */
+static bool settle(struct modes *modes, const void *initial)
+{
+    struct modes_expansion adding = last_pass(modes, initial, modes->change);
+    modes->holds_settled =
+        modes->holds_settled || (sum_all_modes(modes, MODES_SETTLED, 0, modes->settled_lag) &&
+                                 (modes->mesh.is_single || modes->ops->expand(modes->device, &adding)));
+    return modes->holds_settled;
 }
 
 /* Leaves the sum along axis 0 for the pass that stores the temperature. */
@@ -103,30 +128,25 @@ static bool sum_live_modes(struct modes *modes, double elapsed, const int64_t al
     const struct modes_axis *axes = modes->axes;
     struct modes_expansion rods = {axes[2], alive[0] * alive[1], alive[2], 1, modes->sheets, .to = modes->rods};
     struct modes_expansion sheets = {axes[1], alive[0], alive[1], axes[1].stride, modes->rods, .to = modes->sheets};
-    return (modes->holds_settled || sum_all_modes(modes, MODES_SETTLED, 0, modes->settled_lag)) &&
-           weigh(modes, MODES_PASSING, elapsed, alive, modes->sheets, lag) &&
+    return weigh(modes, MODES_PASSING, elapsed, alive, modes->sheets, lag) &&
            modes->ops->expand(modes->device, &rods) && modes->ops->expand(modes->device, &sheets);
 }
 
 bool modes_evolve(struct modes *modes, const void *initial, double elapsed, void *temperature, struct tally *lag)
 {
-    struct modes_expansion last = {
-        .axis = modes->axes[0],
-        .outer = 1,
-        .inner = modes->axes[0].stride,
-        .from = modes->sheets,
-        .base = elapsed == 0 ? NULL : modes->change,
-        .initial = initial,
-        .to = temperature,
-        .is_single = modes->mesh.is_single,
-    };
+    struct modes_expansion last = last_pass(modes, initial, temperature);
     int64_t alive[3];
     bool ok;
     if (elapsed == 0) {
         ok = modes->device->ops->clear(modes->device, lag, sizeof *lag);
+        last.base = NULL;
     } else if (modes_few_are_alive(modes->axes, elapsed, alive)) {
-        ok = sum_live_modes(modes, elapsed, alive, lag);
+        ok = settle(modes, initial) && sum_live_modes(modes, elapsed, alive, lag);
         last.terms = alive[0];
+        if (!modes->mesh.is_single) {
+            last.initial = modes->change;
+            last.base = NULL;
+        }
     } else {
         ok = sum_all_modes(modes, MODES_WHOLE, elapsed, lag);
     }

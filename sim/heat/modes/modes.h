@@ -24,9 +24,9 @@ struct modes *modes_open(struct device *device, const struct modes_ops *ops, con
 double *modes_rate(struct modes *modes);
 bool modes_analyse(struct modes *modes);
 
-/* Stores T(elapsed). Both arrays are in the mesh's precision. For each fixed face, `lag` on the device gets the
- * integral of T − T(0) over time, summed over the cells on that face, at the face's number. No bit of either depends on
- * earlier calls. */
+/* Stores T(elapsed). Both arrays are in the mesh's precision, and `initial` is the same in every call. For each fixed
+ * face, `lag` on the device gets the integral of T − T(0) over time, summed over the cells on that face, at the face's
+ * number. No bit of either depends on earlier calls. */
 bool modes_evolve(struct modes *modes, const void *initial, double elapsed, void *temperature, struct tally *lag);
 
 /* For planning. */

@@ -9,7 +9,7 @@
  *
  *     to[o][j][i] = initial[o][j][i] + (base[o][j][i] + Σ over k of basis[k][j] · from[o][k][i])
  *
- * The arrays are on the device, and `to` is none of the others. */
+ * The arrays are on the device, and `to` is none of the others, except that it may be `base`. */
 struct modes_expansion {
     struct modes_axis axis;
     int64_t outer, terms, inner; /* the ranges of o, k and i */
