@@ -40,7 +40,7 @@ POINTWISE double cells_along(const struct cell_axis *axis, const struct position
 /* The nearest cell that there is. */
 POINTWISE int32_t cell_at(const struct cell_axis *axis, double along)
 {
-    return (int32_t)fmin(fmax(along, 0), axis->cells - 1);
+    return (int32_t)fmin(fmax(along, 0.0), axis->cells - 1.0);
 }
 
 /* The block of cells, images included, that an atom's cutoff reaches into. */
