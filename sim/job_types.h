@@ -6,4 +6,4 @@
  */
 #pragma once
 
-#define JOB_TYPES(X) X(wave) X(diffraction) X(heat)
+#define JOB_TYPES(X) X(wave) X(diffraction) X(heat) X(descriptors)

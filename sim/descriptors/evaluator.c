@@ -74,9 +74,8 @@ struct estimate evaluator_estimate(const struct evaluator_request *request, stru
     double stored = request->stores_descriptors * basis_descriptors(request->basis) + request->stores_atom_energy +
                     3 * request->stores_forces;
     double result_bytes = (atoms * stored + 2 * (double)request->set.count) * sizeof(double);
-    double neighbours = cells_typical_neighbours(request->set, request->basis->cutoff);
     return (struct estimate){
-        .seconds = atoms * (potential_seconds(&potential, machine, neighbours) + HOST_ATOM_SECONDS) +
+        .seconds = atoms * (potential_seconds(&potential, machine, request->neighbours) + HOST_ATOM_SECONDS) +
                    result_bytes * STORED_BYTE_SECONDS,
         .memory_bytes = potential_bytes(&potential, machine) + (machine.is_gpu ? 0 : read_back * of_load),
         .result_bytes = result_bytes,
@@ -213,21 +212,6 @@ bool evaluator_advance(struct evaluator *evaluator, double work)
     return true;
 }
 
-/* Of a load that is under way. */
-static bool keep_sums(struct evaluator *evaluator, struct checkpoint *checkpoint)
-{
-    struct potential *potential = &evaluator->potential;
-    if (checkpoint_is_loading(checkpoint) && !take_up_load(evaluator))
-        return false;
-    if (potential->has_network)
-        checkpoint_device_bytes(checkpoint, "atom energies", potential->device, potential->energies,
-                                (size_t)evaluator->added * sizeof(double));
-    if (potential->wants_forces)
-        checkpoint_device_bytes(checkpoint, "force sums", potential->device, potential->sums.parts,
-                                (size_t)evaluator->load.atoms * FORCE_PARTS * sizeof(double));
-    return true;
-}
-
 bool evaluator_keep(struct evaluator *evaluator, struct checkpoint *checkpoint)
 {
     struct frame_set all = evaluator->request.set;
@@ -244,7 +228,12 @@ bool evaluator_keep(struct evaluator *evaluator, struct checkpoint *checkpoint)
     if (potential->has_network)
         checkpoint_device_bytes(checkpoint, "excursions", potential->device, potential->excursions,
                                 sizeof *potential->excursions);
-    return !checkpoint_ok(checkpoint) || evaluator->added == 0 || keep_sums(evaluator, checkpoint);
+    if (!checkpoint_ok(checkpoint) || evaluator->added == 0)
+        return true;
+    if (checkpoint_is_loading(checkpoint) && !take_up_load(evaluator))
+        return false;
+    potential_keep(potential, checkpoint, evaluator->added);
+    return true;
 }
 
 bool evaluator_finish(struct evaluator *evaluator)

@@ -9,6 +9,7 @@ struct evaluator_request {
     const struct basis *basis;
     const struct network *network; /* on the host, or NULL */
     struct frame_set set;          /* whose frames do follow each other */
+    double neighbours;             /* of a typical atom, for the estimate, which reads no position */
     bool stores_descriptors, stores_atom_energy, stores_forces;
 };
 

@@ -167,3 +167,13 @@ bool potential_read(struct potential *potential, double *energies, struct positi
     return device->ops->download(device, energies, potential->energies, count * sizeof *energies) &&
            (!forces || device->ops->download(device, forces, potential->forces, count * sizeof *forces));
 }
+
+void potential_keep(struct potential *potential, struct checkpoint *checkpoint, int64_t added)
+{
+    if (potential->has_network)
+        checkpoint_device_bytes(checkpoint, "atom energies", potential->device, potential->energies,
+                                (size_t)added * sizeof(double));
+    if (potential->wants_forces)
+        checkpoint_device_bytes(checkpoint, "force sums", potential->device, potential->sums.parts,
+                                (size_t)potential->atom_count * FORCE_PARTS * sizeof(double));
+}

@@ -1,6 +1,7 @@
 /* Descriptors, energies and forces of some whole frames on a device, a slice of their atoms at a time. */
 #pragma once
 
+#include "sim/checkpoint.h"
 #include "sim/descriptors/cells.h"
 #include "sim/descriptors/ops.h"
 
@@ -49,3 +50,6 @@ bool potential_add(struct potential *potential, int64_t first, int64_t count);
 
 /* Once every atom has been added. Both are for each atom, on the host, and `forces` may be NULL. */
 bool potential_read(struct potential *potential, double *energies, struct position *forces);
+
+/* Saves or loads what the first `added` atoms have given. Their frames must be loaded. */
+void potential_keep(struct potential *potential, struct checkpoint *checkpoint, int64_t added);
