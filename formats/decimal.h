@@ -3,5 +3,6 @@
 
 enum { DECIMAL_MOST_BYTES = 25 };
 
-/* Writes a finite number, always with a point or an exponent, and returns where it ends. It adds no zero byte. */
+/* Writes a finite number, always with a point or an exponent, and returns where it ends. It need not add a zero byte.
+ */
 char *decimal_write(char *text, double number);

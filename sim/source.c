@@ -162,7 +162,7 @@ static bool check_promised(const struct job *job, const struct source *source, c
     const struct attachment *attachment = attachment_promised(spec, source->file);
     if (!attachment)
         return fail_at(error, source_pointer(job->arena, source, "file"),
-                       "Job %" PRId64 " has no input file named \"%.200s\", and will store no such result file.",
+                       "Job %" PRId64 " has no input file or result file named \"%.200s\", and will store none.",
                        source->job, source->file);
     return attachment->joins_points || cJSON_GetArraySize(json_get(spec, "sweep")) == 0 ||
            fail_swept(job, source, error);

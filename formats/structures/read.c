@@ -20,6 +20,8 @@ static bool read_as(const struct structure_format *format, struct reading *readi
     snprintf(structure->format, sizeof structure->format, "%s", format->name);
     if (reading->elements.count > 0 && !format->takes_elements)
         return fail(reading->error, ERROR_INVALID, "It names its own elements. Remove \"elements\" from the job.");
+    if (reading_wants_energies(reading) && !format->has_energies)
+        return fail(reading->error, ERROR_INVALID, "Energies and forces are read only from extended XYZ. Convert it.");
     if (!format->read(reading) || !ipi_convert(reading))
         return false;
     for (int64_t frame = 0; frame < structure->frame_count && structure->count > 0; frame++)
@@ -67,12 +69,13 @@ static bool read_file(struct reading *reading, const char *path)
 }
 
 bool structure_read(struct structure *structure, struct arena *arena, const char *path, struct type_names elements,
-                    struct error *error)
+                    struct energy_names energy_names, struct error *error)
 {
     struct arena scratch = {0};
     struct reading reading = {
         .builder = builder_start(structure, arena, error),
         .elements = elements,
+        .energy_names = energy_names,
         .scratch = &scratch,
         .error = error,
     };

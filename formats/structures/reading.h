@@ -16,6 +16,7 @@ struct reading {
     struct lines lines;     /* at first `rest` is all the text, unpacked and decoded, for the reader to cut up */
     struct builder builder; /* with no frame at first */
     struct type_names elements;
+    struct energy_names energy_names;
     struct arena *scratch; /* released after the reading */
     struct error *error;
     struct remark *remarks;    /* see remarks.h */
@@ -28,10 +29,16 @@ struct structure_format {
     bool (*recognise)(const char *text);
     bool (*read)(struct reading *reading);
     bool takes_elements; /* if not, a job that gives them is refused */
+    bool has_energies;
 };
 
 extern const struct structure_format cif_format, lammps_data_format, lammps_dump_format, pdb_format, poscar_format,
     xyz_format;
+
+static inline bool reading_wants_energies(const struct reading *reading)
+{
+    return reading->energy_names.energy || reading->energy_names.forces;
+}
 
 /* For `return fail_line(reading, "the cause.")`, which blames the line last read. */
 #define fail_line(reading, ...) fail_on_line(reading, (reading)->lines.number, __VA_ARGS__)

@@ -9,23 +9,26 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SIGNATURE "simqd atoms 2"
+#define SIGNATURE "simqd atoms 3"
 
 struct header {
     char signature[16];
     int64_t count, frame_count;
     int32_t kind_count, warning_count;
     int32_t is_crystal, is_macromolecule;
+    int32_t has_energies, has_forces;
     char format[sizeof(struct structure){0}.format];
     char warnings[STRUCTURE_MOST_WARNINGS][ERROR_DETAIL_SIZE];
 };
 
 /* In this order, each is aligned. */
-enum { POSITIONS, FRAMES, SITE_KINDS, KINDS, ARRAYS };
+enum { POSITIONS, FORCES, ENERGIES, FRAMES, SITE_KINDS, KINDS, ARRAYS };
 
 static void measure_arrays(const struct header *header, size_t bytes[ARRAYS])
 {
     bytes[POSITIONS] = (size_t)header->count * sizeof(struct position);
+    bytes[FORCES] = header->has_forces ? bytes[POSITIONS] : 0;
+    bytes[ENERGIES] = header->has_energies ? (size_t)header->frame_count * sizeof(double) : 0;
     bytes[FRAMES] = (size_t)header->frame_count * sizeof(struct frame);
     bytes[SITE_KINDS] = (size_t)header->kind_count * sizeof(struct site_kind);
     bytes[KINDS] = (size_t)header->count * sizeof(uint16_t);
@@ -44,7 +47,8 @@ static void *write_arrays(void *context)
 {
     struct saving *saving = context;
     const struct structure *structure = saving->structure;
-    const void *arrays[ARRAYS] = {structure->positions, structure->frames, structure->site_kinds, structure->kinds};
+    const void *arrays[ARRAYS] = {structure->positions, structure->forces,     structure->energies,
+                                  structure->frames,    structure->site_kinds, structure->kinds};
     size_t bytes[ARRAYS];
     measure_arrays(&saving->header, bytes);
     bool ok = lseek(saving->file, sizeof saving->header, SEEK_SET) >= 0;
@@ -74,6 +78,8 @@ struct saving *structure_start_saving(const struct structure *structure, struct 
         .kind_count = structure->kind_count,
         .is_crystal = structure->is_crystal,
         .is_macromolecule = structure->is_macromolecule,
+        .has_energies = structure->energies != NULL,
+        .has_forces = structure->forces != NULL,
     };
     memcpy(saving->header.format, structure->format, sizeof structure->format);
     saving->file = file_own(arena, open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -129,6 +135,8 @@ bool structure_load(struct structure *structure, struct arena *arena, const char
         .site_kinds = arrays[SITE_KINDS],
         .frame_count = header->frame_count,
         .frames = arrays[FRAMES],
+        .energies = header->has_energies ? arrays[ENERGIES] : NULL,
+        .forces = header->has_forces ? arrays[FORCES] : NULL,
         .is_crystal = header->is_crystal,
         .is_macromolecule = header->is_macromolecule,
         .warning_count = LESSER(header->warning_count, STRUCTURE_MOST_WARNINGS),

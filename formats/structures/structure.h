@@ -77,7 +77,7 @@ struct energy_names {
  * A file that is at fault gives ERROR_INVALID, with sentences that follow on from the file's name and name the line
  * and the cause. `structure->format` is set by then, if it was recognised. */
 bool structure_read(struct structure *structure, struct arena *arena, const char *path, struct type_names elements,
-                    struct error *error);
+                    struct energy_names energy_names, struct error *error);
 
 /* A big structure's arrays are written on another thread meanwhile, so between the two calls only its warnings may
  * change. Releasing the arena gives a saving up. */

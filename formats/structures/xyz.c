@@ -4,6 +4,7 @@
 #include "formats/structures/look_ahead.h"
 #include "formats/structures/partial_atoms.h"
 #include "formats/structures/xyz_doubts.h"
+#include "formats/structures/xyz_energies.h"
 #include "formats/structures/xyz_labels.h"
 
 #include "base/text.h"
@@ -18,6 +19,7 @@ struct xyz {
     struct look_ahead *ahead; /* or NULL */
     struct buffer *partial_atoms;
     struct xyz_doubts doubts;
+    struct xyz_energies energies;
     int64_t count; /* that the latest frame promised */
 };
 
@@ -80,7 +82,8 @@ static bool read_atom(struct xyz *xyz)
         return fail_line(xyz->reading, "a number comes before the element. Remove that column, or name them all in the "
                                        "comment line, as in Properties=id:I:1:species:S:1:pos:R:3.");
     if (!atom_table_read(&xyz->columns.table, xyz->reading, &xyz->row, &position) ||
-        !reading_check_reach(xyz->reading, position.at))
+        !reading_check_reach(xyz->reading, position.at) ||
+        !xyz_energies_add_atom(&xyz->energies, &xyz->row, &xyz->columns))
         return false;
     if (!xyz->doubts.line)
         xyz->doubts = xyz_doubts_from(xyz->reading, &xyz->columns, &xyz->row);
@@ -116,7 +119,8 @@ static bool read_frame(struct xyz *xyz)
         return false;
     const char *comment = lines_next(&reading->lines);
     bool had_types = xyz->columns.labels_are_types;
-    if (comment && !xyz_read_comment(reading, comment, frame, &xyz->columns))
+    if (comment && (!xyz_read_comment(reading, comment, frame, &xyz->columns) ||
+                    !xyz_energies_add_frame(&xyz->energies, comment, &xyz->columns)))
         return false;
     if (xyz->columns.labels_are_types != had_types)
         xyz->kinds = (struct kind_cache){0};
@@ -187,6 +191,8 @@ static bool find_frame(struct xyz *xyz, bool *is_found)
 /* With no count, nothing marks the end of the frame, so every line must be an atom. */
 static bool read_uncounted(struct xyz *xyz)
 {
+    if (reading_wants_energies(xyz->reading))
+        return fail_line(xyz->reading, "the atoms have no count and no comment line, and so no energy or forces.");
     if (!builder_begin_frame(&xyz->reading->builder) || !read_atom(xyz) || !read_atoms(xyz, INT64_MAX, &(int64_t){0}))
         return false;
     return xyz->row.count == 0 ||
@@ -208,13 +214,15 @@ static bool read_frames(struct xyz *xyz)
 
 static bool read_xyz(struct reading *reading)
 {
-    struct xyz xyz = {reading, xyz_plain_columns(), .ahead = look_ahead_new(reading),
-                      .partial_atoms = buffer_new(reading->scratch, BUFFER_NO_CEILING)};
+    /* Looking ahead keeps only positions. */
+    struct xyz xyz = {
+        reading, xyz_plain_columns(), .ahead = reading->energy_names.forces ? NULL : look_ahead_new(reading),
+        .energies = xyz_energies_start(reading), .partial_atoms = buffer_new(reading->scratch, BUFFER_NO_CEILING)};
     if (!read_frames(&xyz))
         return false;
     if (xyz.ahead)
         look_ahead_finish(xyz.ahead);
-    return xyz_doubts_settle(reading, &xyz.doubts);
+    return xyz_energies_finish(&xyz.energies) && xyz_doubts_settle(reading, &xyz.doubts);
 }
 
 static bool recognise_xyz(const char *text)
@@ -229,4 +237,5 @@ static bool recognise_xyz(const char *text)
                                  (row->count >= 4 && species_from_label(row->words[0], &species));
 }
 
-const struct structure_format xyz_format = {"XYZ", recognise_xyz, read_xyz, .takes_elements = true};
+const struct structure_format xyz_format = {"XYZ", recognise_xyz, read_xyz, .takes_elements = true,
+                                            .has_energies = true};

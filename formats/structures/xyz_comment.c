@@ -1,87 +1,43 @@
 /* A comment may as well be prose, so only a pair that is plainly meant as extended XYZ can be at fault. Another key is
- * a call of find_value(), and another column a line in place_column(). */
+ * a call of xyz_find_value(), and another column a line in place_column(). */
 #include "formats/structures/xyz_comment.h"
 
 #include "base/text.h"
 #include "formats/structures/ipi.h"
+#include "formats/structures/xyz_pairs.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#define BLANKS " \t"
-#define OPENERS "\"'[{"
-
-enum { VALUE_SIZE = 4096 };
-
-/* Where a word, a quoted text or a list in brackets ends. One that is never closed takes the rest of the line. */
-static const char *value_end(const char *value)
-{
-    if (*value == '"' || *value == '\'') {
-        const char *end = value + 1;
-        while (*end != '\0' && *end != *value)
-            end += 1 + (*end == '\\' && end[1] != '\0');
-        return end + (*end != '\0');
-    }
-    if (*value != '[' && *value != '{')
-        return value + strcspn(value, BLANKS);
-    int depth = 0;
-    do
-        depth += (*value == '[' || *value == '{') - (*value == ']' || *value == '}');
-    while (*++value != '\0' && depth > 0);
-    return value;
-}
-
-/* Copies the value of a key, with its quotes. The key may have any letter case, and the sign blanks around it. */
-static bool find_value(const char *comment, const char *key, char value[VALUE_SIZE])
-{
-    for (const char *at = comment; *(at += strspn(at, BLANKS ",;")) != '\0';) {
-        const char *name = at + (*at == '"');
-        size_t length = strcspn(name, BLANKS "=\"");
-        at = name + length + (name[length] == '"');
-        at += strspn(at, BLANKS);
-        if (*at != '=')
-            continue;
-        const char *start = at + 1 + strspn(at + 1, BLANKS);
-        const char *sign = start + strcspn(start, BLANKS OPENERS "=");
-        /* In `name= Lattice="..."`, the first value is empty. */
-        at = start > at + 1 && *sign == '=' ? start : value_end(start);
-        if (length == strlen(key) && strncasecmp(name, key, length) == 0) {
-            *(char *)mempcpy(value, start, (size_t)LESSER(at - start, VALUE_SIZE - 1)) = '\0';
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Lists are written "1 2 3", {1 2 3} or [[1, 2], [3, 4]]. */
 static void split_list(char *value, struct row *items)
 {
-    for (char *mark = value; (mark = strpbrk(mark, OPENERS "]},")); mark++)
+    for (char *mark = value; (mark = strpbrk(mark, XYZ_OPENERS "]},")); mark++)
         *mark = ' ';
     items->count = line_scan(&value, items->words, items->numbers, ROW_MOST_COLUMNS);
 }
 
-static bool read_periodicity(struct reading *reading, const char *comment, struct frame *frame)
+/* False, with none of them periodic, if `pbc` cannot be read. */
+static bool read_periodicity(const char *comment, struct frame *frame)
 {
-    char value[VALUE_SIZE];
+    char value[XYZ_VALUE_SIZE];
     struct row flags;
-    if (!find_value(comment, "pbc", value))
-        strcpy(value, "T");
+    if (!xyz_find_value(comment, "pbc", value))
+        strcpy(value, frame->has_cell ? "T" : "F");
     split_list(value, &flags);
     bool ok = flags.count == 1 || flags.count == 3;
-    for (int axis = 0; ok && axis < 3; axis++) {
-        char flag = flags.words[axis % flags.count][0];
-        frame->periodic[axis] = strchr("Tt1", flag);
-        ok = strchr("Tt1Ff0", flag);
-    }
-    return ok || fail_line(reading, "pbc must have a T or an F for each of the three vectors, as in pbc=\"T T F\".");
+    for (int i = 0; ok && i < flags.count; i++)
+        ok = strchr("Tt1Ff0", flags.words[i][0]);
+    for (int axis = 0; axis < 3; axis++)
+        frame->periodic[axis] = ok && strchr("Tt1", flags.words[axis % flags.count][0]);
+    return ok;
 }
 
 static bool read_cell(struct reading *reading, const char *comment, struct frame *frame)
 {
-    char value[VALUE_SIZE];
+    char value[XYZ_VALUE_SIZE];
     struct row items;
-    if (!find_value(comment, "Lattice", value) || strspn(value, OPENERS) == 0)
+    if (!xyz_find_value(comment, "Lattice", value) || strspn(value, XYZ_OPENERS) == 0)
         return true;
     split_list(value, &items);
     /* As in lattice="fcc". */
@@ -93,12 +49,12 @@ static bool read_cell(struct reading *reading, const char *comment, struct frame
     /* ASE's way to say that there is no cell is all zeros. */
     for (int i = 0; i < 9; i++)
         frame->has_cell |= items.numbers[i] != 0;
-    if (find_value(comment, "Origin", value)) {
+    if (xyz_find_value(comment, "Origin", value)) {
         split_list(value, &items);
         if (items.count == 3 && row_numbers_from(&items, 0) == 3)
             memcpy(frame->cell_origin.at, items.numbers, sizeof frame->cell_origin);
     }
-    return !frame->has_cell || (read_periodicity(reading, comment, frame) && reading_check_cell(reading, frame));
+    return reading_check_cell(reading, frame);
 }
 
 struct property {
@@ -132,13 +88,20 @@ static void place_column(const struct property *property, int column, struct xyz
         columns->occupancy = column;
 }
 
+/* A file may have both Forces and forces, so the letter case counts where it matches. */
+static void place_force(const struct property *property, const char *name, int column, struct xyz_columns *columns)
+{
+    if (name && is_property(property, name, "Rr", 3) && (columns->force == NO_COLUMN || !strcmp(property->name, name)))
+        columns->force = column;
+}
+
 /* They are listed as name:type:width:name:type:width... */
 static bool read_properties(struct reading *reading, char *list, struct xyz_columns *columns)
 {
     enum { WIDEST = 100000 };
-    list += strspn(list, OPENERS);
-    list[strcspn(list, BLANKS OPENERS)] = '\0';
-    *columns = (struct xyz_columns){.label = NO_COLUMN, .occupancy = NO_COLUMN};
+    list += strspn(list, XYZ_OPENERS);
+    list[strcspn(list, XYZ_BLANKS XYZ_OPENERS)] = '\0';
+    *columns = (struct xyz_columns){.label = NO_COLUMN, .occupancy = NO_COLUMN, .force = NO_COLUMN};
     int labels[LABEL_SOURCES] = {NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN};
     int count = 0;
     while (list && *list != '\0') {
@@ -149,6 +112,7 @@ static bool read_properties(struct reading *reading, char *list, struct xyz_colu
             return fail_line(reading, "in Properties, \"%.40s\" needs a type and a width, as in pos:R:3.",
                              property.name);
         place_column(&property, count, columns, labels);
+        place_force(&property, reading->energy_names.forces, count, columns);
         count += (int)property.width;
     }
     /* A job that names the types overrides what the file calls them. */
@@ -162,13 +126,16 @@ static bool read_properties(struct reading *reading, char *list, struct xyz_colu
         return fail_line(reading, "Properties must list pos:R:3, and species:S:1 or Z:I:1.");
     columns->table.declared = count;
     atom_table_need(&columns->table, GREATER(columns->label, columns->occupancy));
+    if (columns->force != NO_COLUMN)
+        atom_table_need(&columns->table, columns->force + 2);
     return columns->table.needed <= ROW_MOST_COLUMNS ||
-           fail_line(reading, "Properties must list pos and species among its first %d columns.", ROW_MOST_COLUMNS);
+           fail_line(reading, "Properties must list pos%s and species among its first %d columns.",
+                     columns->force == NO_COLUMN ? "" : ", the forces", ROW_MOST_COLUMNS);
 }
 
 struct xyz_columns xyz_plain_columns(void)
 {
-    return (struct xyz_columns){.table = atom_table_at(1), .label = 0, .occupancy = NO_COLUMN};
+    return (struct xyz_columns){.table = atom_table_at(1), .label = 0, .occupancy = NO_COLUMN, .force = NO_COLUMN};
 }
 
 /* Not as in Hartree/Bohr, which is a force, nor as one of i-PI's units, which are converted. */
@@ -180,17 +147,19 @@ static bool mentions_bohr(const char *comment)
 
 bool xyz_read_comment(struct reading *reading, const char *comment, struct frame *frame, struct xyz_columns *columns)
 {
-    char value[VALUE_SIZE];
+    char value[XYZ_VALUE_SIZE];
     *columns = xyz_plain_columns();
     /* This is how LAMMPS's `dump xyz` starts its comment. */
     columns->labels_are_types = strstr(comment, "Atoms. Timestep:");
-    if (find_value(comment, "Properties", value) && strchr(value, ':') && !read_properties(reading, value, columns))
+    if (xyz_find_value(comment, "Properties", value) && strchr(value, ':') && !read_properties(reading, value, columns))
         return false;
-    if (columns->occupancy == NO_COLUMN && find_value(comment, "occupancy", value) && strstr(value, "_JSON"))
+    if (columns->occupancy == NO_COLUMN && xyz_find_value(comment, "occupancy", value) && strstr(value, "_JSON"))
         builder_warn(&reading->builder, "The occupancies that ASE keeps in the comment line are not used, so every "
                                         "atom counts fully. Send the CIF, or add a column occupancy:R:1.");
     if (mentions_bohr(comment))
         builder_warn(&reading->builder, "A comment line speaks of bohr, but the positions are taken to be in Å.");
     ipi_read_cell(comment, frame);
-    return ipi_read_units(reading, comment) && read_cell(reading, comment, frame);
+    return ipi_read_units(reading, comment) && read_cell(reading, comment, frame) &&
+           (read_periodicity(comment, frame) || !frame->has_cell ||
+            fail_line(reading, "pbc must have a T or an F for each of the three vectors, as in pbc=\"T T F\"."));
 }

@@ -9,6 +9,7 @@
 struct xyz_columns {
     struct atom_table table;
     int label, occupancy;
+    int force;                      /* its x, if the reading asks for it */
     bool labels_are_types;          /* a number in that column is a LAMMPS type, and no atomic number */
     bool labels_are_atomic_numbers; /* for certain */
 };

@@ -30,11 +30,9 @@ static bool take_from_keys(struct atoms *atoms, struct arena *arena, struct erro
 {
     struct builder builder = builder_start(&atoms->structure, arena, error);
     struct type_names elements = {atoms->elements.items, atoms->elements.count};
-    if (atoms->positions.count > 0)
-        return build_listed(atoms, &builder) && overlaps_note(&atoms->structure, arena, false, error) &&
-               clusters_of_listed(atoms, arena, error);
-    return lattice_build(&builder, atoms->lattice, atoms->a, atoms->c, elements) &&
-           overlaps_note(&atoms->structure, arena, true, error);
+    bool is_built = atoms->positions.count > 0 ? build_listed(atoms, &builder)
+                                               : lattice_build(&builder, atoms->lattice, atoms->a, atoms->c, elements);
+    return is_built && overlaps_check(atoms, arena, error) && (atoms->shape || clusters_of_listed(atoms, arena, error));
 }
 
 const char *atoms_frame_name(const struct atoms *atoms, struct arena *arena, int64_t frame)
@@ -104,6 +102,8 @@ static void warn(const struct atoms *atoms, struct job *job)
     const struct structure *structure = &atoms->structure;
     for (int i = 0; i < structure->warning_count; i++)
         job_warn(job, "%s", structure->warnings[i]);
+    if (atoms->is_periodic)
+        return;
     if (!atoms->shape && has_a_cell(structure))
         job_warn(job, "The file has a cell, but its atoms are taken as the finite cluster that it lists. Peaks "
                       "are as broad as that cluster is small. Give a \"shape\" to cut a particle from the crystal.");
@@ -112,8 +112,21 @@ static void warn(const struct atoms *atoms, struct job *job)
                       "solution will differ, above all at small angles.");
 }
 
+static bool check_can_have_energies(const struct atoms *atoms, struct arena *arena, struct error *error)
+{
+    if (!atoms->energy_names.energy && !atoms->energy_names.forces)
+        return true;
+    if (!atoms->source.file)
+        return fail_at(error, atoms->source.pointer,
+                       "These atoms have no energies. Give a \"file\" in extended XYZ, with an energy for each frame.");
+    return !atoms->shape || fail_at(error, source_pointer(arena, &atoms->source, "shape"),
+                                    "The file's energies are those of its whole frames. Remove \"shape\".");
+}
+
 bool atoms_plan(struct atoms *atoms, struct job *job, struct error *error)
 {
+    if (!check_can_have_energies(atoms, job->arena, error))
+        return false;
     if (!(atoms->source.file ? atoms_take_file(atoms, job, error) : take_from_keys(atoms, job->arena, error)))
         return false;
     if (atoms->is_pending) {

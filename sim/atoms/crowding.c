@@ -1,6 +1,6 @@
-/* Space is cut into voxels as wide as the distance, so a point's partners are in the 27 voxels around it. Voxels make
- * up tiles, and tiles are hashed into buckets, which takes no memory for empty space. A point also goes to the buckets
- * of the tiles that it borders on, so each bucket can be searched alone, in the processor's cache.
+/* Space is cut into voxels as wide as the greatest distance, so a point's partners are in the 27 voxels around it.
+ * Voxels make up tiles, and tiles are hashed into buckets, which takes no memory for empty space. A point also goes to
+ * the buckets of the tiles that it borders on, so each bucket can be searched alone, in the processor's cache.
  *
  * There a bit for each voxel clears most points at once. The rest are compared with the points in the blocks around
  * them, which are on two lists. "Spaced" points are not near to one another, so a block has few. The "heaped" ones may
@@ -34,6 +34,7 @@ struct search {
     const struct position *points;
     const bool *is_passive;
     int64_t count;
+    double distance;
     int threads;
     uint32_t bucket_count;
     int64_t *ends; /* of each bucket's entries */
@@ -46,13 +47,14 @@ struct bucket {
     const struct position *points;
     const struct entry *entries;
     uint32_t *links;
+    double distance;
     uint64_t taken[1 << TILE_BITS][1 << TILE_BITS];
     uint32_t spaced[1 << LIST_BITS], heaped[1 << LIST_BITS];
 };
 
-static bool are_near(struct position a, struct position b)
+static bool are_near(struct position a, struct position b, double distance)
 {
-    return squared_distance(a, b) < CROWDING_DISTANCE * CROWDING_DISTANCE;
+    return squared_distance(a, b) < distance * distance;
 }
 
 /* The offset makes each index positive, so that the cast rounds down, and puts the origin in the middle of a tile. The
@@ -200,7 +202,7 @@ static bool lists_have_partner(const struct bucket *bucket, const uint32_t *list
 {
     for (int n = 0; n < count; n++)
         for (uint32_t link = lists[list_of(hashes[n])]; link; link = bucket->links[link - 1])
-            if (are_near(point, bucket->points[bucket->entries[link - 1].point]))
+            if (are_near(point, bucket->points[bucket->entries[link - 1].point], bucket->distance))
                 return true;
     return false;
 }
@@ -236,7 +238,7 @@ static struct crowding search_bucket(const struct search *search, uint32_t numbe
     uint32_t count = (uint32_t)(search->ends[number] - start);
     if (count < 2)
         return crowding;
-    struct bucket bucket = {search->points, search->entries + start, search->links + start};
+    struct bucket bucket = {search->points, search->entries + start, search->links + start, search->distance};
     for (uint32_t place = 0; place < count; place++) {
         __builtin_prefetch(&bucket.points[bucket.entries[LESSER(place + PREFETCH_AHEAD, count - 1)].point]);
         if (enter_point(&bucket, place) && !bucket.entries[place].is_guest)
@@ -259,10 +261,10 @@ static struct crowding search_buckets(const struct search *search)
 }
 
 /* The point itself if no earlier one is near. */
-static int64_t partner_of(const struct position *points, int64_t point)
+static int64_t partner_of(const struct search *search, int64_t point)
 {
     int64_t partner = 0;
-    while (partner < point && !are_near(points[partner], points[point]))
+    while (partner < point && !are_near(search->points[partner], search->points[point], search->distance))
         partner++;
     return partner;
 }
@@ -271,21 +273,21 @@ static struct crowding search_pairs(const struct search *search)
 {
     struct crowding crowding = {.first = INT64_MAX};
     for (int64_t point = 0; point < search->count; point++)
-        if (partner_of(search->points, point) < point)
+        if (partner_of(search, point) < point)
             count_point(search, point, &crowding);
     return crowding;
 }
 
 bool crowding_find(struct crowding *crowding, const struct position *points, const bool *is_passive, int64_t count,
-                   int threads, struct error *error)
+                   double distance, int threads, struct error *error)
 {
     struct arena arena = {0};
-    struct search search = {points, is_passive, count, threads};
+    struct search search = {points, is_passive, count, distance, threads};
     bool ok = count <= FEW_POINTS || fill_buckets(&search, &arena, error);
     if (ok)
         *crowding = count <= FEW_POINTS ? search_pairs(&search) : search_buckets(&search);
     if (ok && crowding->count > 0)
-        crowding->partner = partner_of(points, crowding->first);
+        crowding->partner = partner_of(&search, crowding->first);
     arena_release(&arena);
     return ok;
 }

@@ -2,6 +2,8 @@
 
 #include "sim/atoms/geometry.h"
 
+#include <string.h>
+
 /* A cell whose volume is a smaller part of the product of its edges is flat. */
 #define FLATTEST 1e-6
 
@@ -128,6 +130,50 @@ bool crystal_of_frame(struct crystal *crystal, const struct frame *frame, struct
     }
     find_reciprocal(crystal);
     return true;
+}
+
+/* Subtracts the whole multiple of `step` that leaves the vector shortest. False if that gains next to nothing. */
+static bool shorten(double vector[3], const double step[3])
+{
+    double steps = round(vector_dot(vector, step) / vector_dot(step, step));
+    struct position shorter = position_moved((struct position){{vector[0], vector[1], vector[2]}}, -steps, step);
+    if (!(vector_dot(shorter.at, shorter.at) < 0.999 * vector_dot(vector, vector)))
+        return false;
+    memcpy(vector, shorter.at, sizeof shorter.at);
+    return true;
+}
+
+void lattice_reduce(double vectors[3][3], int count)
+{
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (int i = 0; i < count; i++) {
+            const double *next = vectors[(i + 1) % count];
+            const double *last = vectors[(i + count - 1) % count];
+            has_changed |= count > 1 && shorten(vectors[i], next);
+            for (int sign = -1; count == 3 && sign <= 1; sign++) {
+                double step[3] = {last[0] + sign * next[0], last[1] + sign * next[1], last[2] + sign * next[2]};
+                has_changed |= shorten(vectors[i], step);
+            }
+        }
+    }
+}
+
+bool crystal_of_periods(struct crystal *crystal, const struct frame *frame)
+{
+    struct frame periods = {.has_cell = frame->has_cell};
+    int count = 0;
+    for (int n = 0; n < 3; n++) {
+        if (frame->periodic[n]) {
+            periods.periodic[count] = true;
+            memcpy(periods.cell[count++], frame->cell[n], sizeof frame->cell[n]);
+        }
+    }
+    struct error ignored;
+    if (!crystal_of_frame(crystal, &periods, &ignored))
+        return false;
+    lattice_reduce(periods.cell, count);
+    return crystal_of_frame(crystal, &periods, &ignored);
 }
 
 struct position crystal_turn(const struct crystal *crystal, struct position position)

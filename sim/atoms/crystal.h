@@ -21,6 +21,13 @@ struct crystal {
 /* The error is a phrase about the frame, such as "has no cell". */
 bool crystal_of_frame(struct crystal *crystal, const struct frame *frame, struct error *error);
 
+/* Gives the lattice of 0 to 3 independent vectors by short ones. A sheared cell is thin, and so has near neighbours
+ * many cells away. */
+void lattice_reduce(double vectors[3][3], int count);
+
+/* The frame's periodic vectors alone, reduced, as a crystal. False if they have no length, area or volume. */
+bool crystal_of_periods(struct crystal *crystal, const struct frame *frame);
+
 /* One of the frame's positions, in the crystal's axes. */
 struct position crystal_turn(const struct crystal *crystal, struct position position);
 

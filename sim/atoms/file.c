@@ -1,6 +1,7 @@
 #include "sim/atoms/file.h"
 
 #include "sim/atoms/clusters.h"
+#include "sim/atoms/frames_xyz.h"
 #include "sim/atoms/overlaps.h"
 #include "sim/atoms/particle_file.h"
 #include "sim/atoms/particle_xyz.h"
@@ -16,24 +17,42 @@ struct kept_atoms {
     struct error failure;
 };
 
+static bool settle_cells(struct atoms *atoms, struct arena *arena, struct error *error)
+{
+    for (int64_t number = 0; number < atoms->structure.frame_count; number++) {
+        struct frame *frame = &atoms->structure.frames[number];
+        struct crystal crystal;
+        if (!frame->periodic[0] && !frame->periodic[1] && !frame->periodic[2])
+            frame->has_cell = false;
+        else if (!crystal_of_periods(&crystal, frame))
+            return fail_at(error, source_pointer(arena, &atoms->source, "file"),
+                           "%s is periodic, but %s. Correct that, or mark the open directions, as in pbc=\"T T F\".",
+                           atoms_frame_name(atoms, arena, number),
+                           frame->has_cell ? "a periodic vector of its cell is 0, or lies along the others"
+                                           : "has no cell");
+    }
+    return true;
+}
+
 static bool parse(struct atoms *atoms, const struct job *job, struct arena *arena, const char *path, const char *parsed,
                   struct error *error)
 {
     struct structure *structure = &atoms->structure;
     const char *name = source_name(job->arena, &atoms->source);
     if (!structure_read(structure, arena, path, (struct type_names){atoms->elements.items, atoms->elements.count},
-                        error))
+                        atoms->energy_names, error))
         return error->kind == ERROR_INVALID &&
                fail_at(error, source_pointer(job->arena, &atoms->source, "file"), "%s cannot be read%s%s. %s", name,
                        *structure->format ? " as " : "", structure->format, error->detail);
-    if (structure->is_crystal && !atoms->shape)
+    if (structure->is_crystal && !atoms->shape && !atoms->is_periodic)
         return fail_at(error, source_pointer(job->arena, &atoms->source, "shape"),
                        "%s is a crystal, which has no end, so it needs a \"shape\" to cut a particle from it, such as "
                        "{\"sphere\": {\"diameter\": 30}}.",
                        name);
+    if (atoms->is_periodic && !atoms->shape && !settle_cells(atoms, arena, error))
+        return false;
     struct saving *saving = parsed && !job->is_accepted ? structure_start_saving(structure, arena, parsed) : NULL;
-    return overlaps_note(structure, arena, atoms->shape != NULL, error) &&
-           (!saving || structure_finish_saving(saving, error));
+    return overlaps_check(atoms, arena, error) && (!saving || structure_finish_saving(saving, error));
 }
 
 /* Each frame of each point is a frame here, as in the download. All points have the same kinds. */
@@ -51,6 +70,22 @@ static bool add_record(struct builder *builder, const struct particle_record *re
            fail(builder->error, ERROR_NO_MEMORY, "There is not enough memory for the frames.");
 }
 
+/* The job that cut it may only have warned of them. Its cell stands for it, along the vectors that it repeats by. */
+static bool check_none_on_top(const struct atoms *atoms, const struct particle *particle, struct arena *arena,
+                              struct error *error)
+{
+    struct frame frame = {0, particle->site_count, .has_cell = true};
+    memcpy(frame.cell, particle->cell, sizeof frame.cell);
+    for (int n = 0; n < 3; n++)
+        frame.periodic[n] = particle->cells[n] > 1;
+    struct atoms cell = *atoms;
+    cell.structure.positions = (struct position *)particle->sites;
+    cell.structure.kinds = (uint16_t *)particle->kinds;
+    cell.structure.frames = &frame;
+    cell.structure.frame_count = 1;
+    return overlaps_check(&cell, arena, error);
+}
+
 /* Another job's particle is taken as its runs, and never becomes text. */
 static bool take_particles(struct atoms *atoms, struct arena *arena, const char *path, struct error *error)
 {
@@ -60,6 +95,9 @@ static bool take_particles(struct atoms *atoms, struct arena *arena, const char 
                        "%s is a particle, which has no cell and names its own elements. Remove \"%s\".",
                        source_name(arena, &atoms->source), key);
     }
+    if (atoms->energy_names.energy || atoms->energy_names.forces)
+        return fail_at(error, source_pointer(arena, &atoms->source, "file"), "%s is a particle, and has no energies.",
+                       source_name(arena, &atoms->source));
     struct particle_file file;
     if (!particle_file_open(&file, arena, path, error))
         return false;
@@ -70,7 +108,11 @@ static bool take_particles(struct atoms *atoms, struct arena *arena, const char 
         if (!particle_file_read(&file, point, &record, arena, error) || !add_record(&builder, &record, particles))
             return false;
     }
-    return clusters_of_particles(atoms, arena, (const void *)particles->data, error);
+    const struct particle *all = (const void *)particles->data;
+    for (int64_t frame = 0; atoms->is_periodic && frame < atoms->structure.frame_count; frame++)
+        if (!check_none_on_top(atoms, &all[frame], arena, error))
+            return false;
+    return clusters_of_particles(atoms, arena, all, error);
 }
 
 static bool is_particle(const struct source *source, const struct job *job, const char *path)
@@ -79,11 +121,20 @@ static bool is_particle(const struct source *source, const struct job *job, cons
     return strcmp(path, attachment_path(job->arena, directory, &particle_attachment)) == 0;
 }
 
+static bool fail_with_hint(const struct source *source, struct error *error)
+{
+    return source->job && strcmp(source->file, STRUCTURE_FILE) == 0 &&
+           fail_at(error, error->field,
+                   "%s A job that moves its atoms stores that one. For others, name the \"file\": an input file, or "
+                   "\"%s\" for what a shape cut.",
+                   error->detail, particle_attachment.name);
+}
+
 static bool load(struct atoms *atoms, const struct job *job, struct arena *arena, struct error *error)
 {
     const char *path = NULL;
     if (!source_find_file(job, &atoms->source, &path, error))
-        return false;
+        return fail_with_hint(&atoms->source, error);
     if (!path)
         return atoms->is_pending = true;
     if (is_particle(&atoms->source, job, path))

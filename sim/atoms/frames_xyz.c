@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "formats/decimal.h"
+#include "sim/atoms/geometry.h"
 #include "sim/atoms/threads.h"
 #include "sim/job.h"
 #include "sim/sweep/sweep.h"
@@ -45,6 +46,15 @@ static void add_value(struct buffer *out, const char *before, const double *numb
     buffer_add_text(out, after);
 }
 
+/* A cluster keeps the box that its file gave it. */
+static bool has_a_box(const struct frame *frame)
+{
+    bool has_length = false;
+    for (int n = 0; n < 3; n++)
+        has_length |= vector_dot(frame->cell[n], frame->cell[n]) > 0;
+    return has_length;
+}
+
 static void add_cell(struct buffer *out, const struct frame *frame)
 {
     const double *origin = frame->cell_origin.at;
@@ -64,7 +74,7 @@ static void add_head(struct buffer *out, const struct writing *writing, int64_t 
     for (int n = 0; n < 3; n++)
         flags[n] = frame->has_cell && frame->periodic[n] ? 'T' : 'F';
     buffer_printf(out, "%" PRId64 "\n", frame->count);
-    if (frame->has_cell)
+    if (has_a_box(frame))
         add_cell(out, frame);
     buffer_add_text(out,
                     frames->forces ? "Properties=species:S:1:pos:R:3:forces:R:3" : "Properties=species:S:1:pos:R:3");

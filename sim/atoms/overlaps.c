@@ -21,6 +21,7 @@ struct overlap {
 
 struct inspection {
     const struct structure *structure;
+    double distance;
     bool repeats, are_all_full;
     struct overlap total;
     bool has_failed;
@@ -88,10 +89,10 @@ static bool choose_sites(struct chosen *chosen, const struct structure *structur
 }
 
 static bool search_points(struct overlap *overlap, const struct position *points, const bool *is_image, int64_t count,
-                          int threads, struct error *error)
+                          double distance, int threads, struct error *error)
 {
     struct crowding crowding;
-    if (!crowding_find(&crowding, points, is_image, count, threads, error))
+    if (!crowding_find(&crowding, points, is_image, count, distance, threads, error))
         return false;
     if (crowding.count > 0)
         *overlap = (struct overlap){
@@ -102,15 +103,16 @@ static bool search_points(struct overlap *overlap, const struct position *points
     return true;
 }
 
-static bool search_chosen(struct overlap *overlap, const struct structure *structure, const struct frame *frame,
+static bool search_chosen(struct overlap *overlap, const struct inspection *inspection, const struct frame *frame,
                           const struct crystal *crystal, int threads, struct error *error)
 {
+    const struct structure *structure = inspection->structure;
     struct arena arena = {0};
     struct chosen chosen = {buffer_new(&arena, BUFFER_NO_CEILING), buffer_new(&arena, BUFFER_NO_CEILING),
                             buffer_new(&arena, BUFFER_NO_CEILING)};
     bool ok = choose_sites(&chosen, structure, frame, crystal, error) &&
               search_points(overlap, (const void *)chosen.points->data, (const void *)chosen.is_image->data,
-                            (int64_t)(chosen.is_image->length / sizeof(bool)), threads, error);
+                            (int64_t)(chosen.is_image->length / sizeof(bool)), inspection->distance, threads, error);
     if (ok && overlap->count > 0) {
         const int64_t *sites = (const void *)chosen.sites->data;
         const struct position *listed = structure->positions + frame->first;
@@ -128,13 +130,12 @@ static bool search_frame(struct overlap *overlap, const struct inspection *inspe
 {
     const struct structure *structure = inspection->structure;
     struct crystal crystal;
-    /* A frame that is no crystal is refused when it comes to be cut. */
-    if (inspection->repeats)
-        return !crystal_of_frame(&crystal, frame, error) ||
-               search_chosen(overlap, structure, frame, &crystal, threads, error);
+    if (inspection->repeats && frame->has_cell && crystal_of_periods(&crystal, frame))
+        return search_chosen(overlap, inspection, frame, &crystal, threads, error);
     if (inspection->are_all_full)
-        return search_points(overlap, structure->positions + frame->first, NULL, frame->count, threads, error);
-    return search_chosen(overlap, structure, frame, NULL, threads, error);
+        return search_points(overlap, structure->positions + frame->first, NULL, frame->count, inspection->distance,
+                             threads, error);
+    return search_chosen(overlap, inspection, frame, NULL, threads, error);
 }
 
 static void add_overlap(struct overlap *total, struct overlap found)
@@ -177,35 +178,67 @@ static const char *site_text(struct arena *arena, const struct structure *struct
                         element_symbol(kind->occupants[0].species.element), at[0], at[1], at[2]);
 }
 
+static const char *pair_text(struct arena *arena, const struct structure *structure, const struct overlap *overlap)
+{
+    const char *other = site_text(arena, structure, overlap->frame, overlap->sites[0]);
+    return arena_printf(arena, "%s is %.3g Å from %s%s", site_text(arena, structure, overlap->frame, overlap->sites[1]),
+                        round(overlap->distance * 1e6) / 1e6, overlap->sites[0] == overlap->sites[1] ? "itself" : other,
+                        overlap->is_across_cells ? " in another cell" : "");
+}
+
+static const char *advice_on(const struct overlap *overlap)
+{
+    return overlap->is_across_cells
+               ? "Check that lengths are in Å, and that no atom is listed twice, as at opposite faces of the cell."
+               : "Check that lengths are in Å, and that no atom is listed twice.";
+}
+
 static const char *warning_of(struct arena *arena, const struct structure *structure, const struct overlap *overlap,
-                              bool repeats)
+                              bool is_cut)
 {
     struct buffer *text = buffer_new(arena, BUFFER_NO_CEILING);
     buffer_printf(text, "Atoms overlap: %" PRId64 "%s %s within %g Å of another", overlap->count,
-                  repeats ? " of the cell's" : "", overlap->count == 1 ? "is" : "are", CROWDING_DISTANCE);
+                  is_cut ? " of the cell's" : "", overlap->count == 1 ? "is" : "are", CROWDING_DISTANCE);
     if (structure->frame_count > 1)
         buffer_printf(text, ", over all frames. In frame %" PRId64 ",", overlap->frame + 1);
     else
         buffer_add_text(text, ". For one,");
-    buffer_printf(text, " %s is %.3g Å from %s%s.", site_text(arena, structure, overlap->frame, overlap->sites[1]),
-                  round(overlap->distance * 1e6) / 1e6, site_text(arena, structure, overlap->frame, overlap->sites[0]),
-                  overlap->is_across_cells ? " in another cell" : "");
-    buffer_printf(text, " All are kept. Check that lengths are in Å, and that no atom is listed twice%s.",
-                  overlap->is_across_cells ? ", as at opposite faces of the cell" : "");
+    buffer_printf(text, " %s. All are kept. %s", pair_text(arena, structure, overlap), advice_on(overlap));
     return text->data;
 }
 
-bool overlaps_note(struct structure *structure, struct arena *arena, bool repeats, struct error *error)
+static bool find_overlap(struct overlap *overlap, const struct atoms *atoms, double distance, struct error *error)
 {
-    struct inspection inspection = {structure, repeats, .are_all_full = true, .error = error};
+    const struct structure *structure = &atoms->structure;
+    struct inspection inspection = {structure, distance, .repeats = atoms->shape || atoms->is_periodic,
+                                    .are_all_full = true, .error = error};
     for (int kind = 0; kind < structure->kind_count; kind++)
         inspection.are_all_full &= is_mostly_full(&structure->site_kinds[kind]);
     share_frames(&(struct frame_work){0, structure->frame_count, cost_of_inspecting, inspect_frame, &inspection});
-    if (inspection.has_failed)
+    *overlap = inspection.total;
+    return !inspection.has_failed;
+}
+
+static bool check_none_on_top(const struct atoms *atoms, struct arena *arena, struct error *error)
+{
+    struct overlap overlap;
+    return find_overlap(&overlap, atoms, ON_TOP_DISTANCE, error) &&
+           (overlap.count == 0 ||
+            fail_at(error, atoms->source.pointer,
+                    "%s has atoms on top of each other: %s, and the least allowed is %g Å. %s",
+                    atoms_frame_name(atoms, arena, overlap.frame), pair_text(arena, &atoms->structure, &overlap),
+                    ON_TOP_DISTANCE, advice_on(&overlap)));
+}
+
+bool overlaps_check(struct atoms *atoms, struct arena *arena, struct error *error)
+{
+    struct structure *structure = &atoms->structure;
+    struct overlap overlap;
+    if (!find_overlap(&overlap, atoms, CROWDING_DISTANCE, error))
         return false;
-    if (inspection.total.count > 0) {
-        structure->warning_count = LESSER(structure->warning_count + 1, STRUCTURE_MOST_WARNINGS);
-        structure->warnings[structure->warning_count - 1] = warning_of(arena, structure, &inspection.total, repeats);
-    }
-    return true;
+    if (overlap.count == 0)
+        return true;
+    structure->warning_count = LESSER(structure->warning_count + 1, STRUCTURE_MOST_WARNINGS);
+    structure->warnings[structure->warning_count - 1] = warning_of(arena, structure, &overlap, atoms->shape != NULL);
+    return !atoms->is_periodic || check_none_on_top(atoms, arena, error);
 }

@@ -116,7 +116,8 @@ bool atoms_report(const struct atoms *atoms, struct run *run)
 {
     json_set_number(run->summary, "atoms", (double)atoms->clusters->count);
     json_set_string(run->summary, "formula", atoms_formula(atoms, run->arena));
-    json_set_number(run->summary, "radius_of_gyration", atoms_radius_of_gyration(atoms));
+    if (!atoms->is_periodic || atoms->shape || !atoms->structure.frames->has_cell)
+        json_set_number(run->summary, "radius_of_gyration", atoms_radius_of_gyration(atoms));
     json_set_number(run->summary, "frames", (double)atoms->structure.frame_count);
     return !atoms->shape || particle_xyz_store(atoms, run);
 }

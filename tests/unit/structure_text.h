@@ -9,6 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* What the files are asked for beside their atoms. */
+static struct energy_names energy_names;
+
 /* `elements` is the job's, as in "Cu Zr", or NULL. The result is NULL, with last_error, if the file is refused. */
 static inline struct structure *read_bytes(const struct buffer *bytes, const char *elements)
 {
@@ -19,7 +22,8 @@ static inline struct structure *read_bytes(const struct buffer *bytes, const cha
     int file = memfd_create("structure", MFD_CLOEXEC);
     assert_that(file >= 0 && file_write_all(file, bytes->data, bytes->length));
     struct structure *structure = arena_alloc(&scratch, sizeof *structure);
-    bool ok = structure_read(structure, &scratch, arena_printf(&scratch, "/proc/self/fd/%d", file), names, &last_error);
+    bool ok = structure_read(structure, &scratch, arena_printf(&scratch, "/proc/self/fd/%d", file), names, energy_names,
+                             &last_error);
     close(file);
     return ok ? structure : NULL;
 }

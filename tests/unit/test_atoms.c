@@ -183,7 +183,7 @@ static void two_elements_make_caesium_chloride_and_zinc_blende(void **state)
 static void a_lattice_in_nanometres_and_a_repeated_position_get_a_warning(void **state)
 {
     static const char *const cases[][2] = {
-        {"{'lattice': 'sc', 'a': 0.4, 'elements': ['Po'], 'shape': {'cells': 2}}", "is 0.4 Å from atom 1"},
+        {"{'lattice': 'sc', 'a': 0.4, 'elements': ['Po'], 'shape': {'cells': 2}}", "is 0.4 Å from itself"},
         {"{'elements': ['C'], 'positions': [[1, 2, 3], [0, 0, 0], [1, 2, 3]]}", "atom 3 (C at 1, 2, 3) is 0 Å"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -68,7 +68,7 @@ static void frames_are_measured_and_listed_alike_by_any_number_of_threads(void *
         radii[i] = atoms_radius_of_gyration(&atoms);
         assert_near(radii[i], sqrt((2 * (ROW * ROW - 1) + 18 * 18 - 1) / 12.0), 1e-5);
         assert_that(radii[i] == radii[0]);
-        assert_ok(overlaps_note(&atoms.structure, &scratch, false, &last_error));
+        assert_ok(overlaps_check(&atoms, &scratch, &last_error));
         assert_contains(atoms.structure.warnings[0], "7 are within 0.5 Å of another, over all frames. In frame 1,");
     }
 }

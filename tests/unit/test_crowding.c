@@ -16,8 +16,8 @@ static struct crowding crowding_of(const struct position *points, const bool *is
 {
     struct crowding crowding;
     struct crowding shared;
-    assert_ok(crowding_find(&crowding, points, is_passive, count, 1, &last_error));
-    assert_ok(crowding_find(&shared, points, is_passive, count, 3, &last_error));
+    assert_ok(crowding_find(&crowding, points, is_passive, count, CROWDING_DISTANCE, 1, &last_error));
+    assert_ok(crowding_find(&shared, points, is_passive, count, CROWDING_DISTANCE, 3, &last_error));
     assert_memory_equal(&shared, &crowding, sizeof shared);
     return crowding;
 }
