@@ -67,13 +67,14 @@ def ask_peers_in_turn(script: str, arguments: dict[str, list[str]]) -> dict[str,
     return answers
 
 
-def sync_seconds(directory: Path, runs: int) -> float:
-    """The median time to write and fsync a small new file. A durable job cannot do without several of these."""
+def sync_seconds(directory: Path, runs: int, size: int = 1024) -> float:
+    """The median time to write and fsync a new file. A durable job cannot do without several of these."""
+    content = b"x" * size
     times = []
     for run in range(runs):
         start = time.perf_counter()
-        with (directory / f"sync-{run}").open("wb", buffering=0) as file:
-            file.write(b"x" * 1024)
+        with (directory / f"sync-{size}-{run}").open("wb", buffering=0) as file:
+            file.write(content)
             os.fsync(file.fileno())
         times.append(time.perf_counter() - start)
     return statistics.median(times)

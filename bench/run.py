@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import descriptors
 import heat
 import jobs
 import machine
@@ -45,6 +46,8 @@ class Bench:
     # None on the CPU, where the targets do not apply.
     baselines: machine.Baselines | None
     heat: heat.Heat
+    descriptors: descriptors.Descriptors
+    fit_files: list[str]
 
 
 def measure_wave_memory(bench: Bench) -> None:
@@ -111,6 +114,12 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "heat-implicit": lambda bench: bench.heat.time_implicit(),
     "heat-moving": lambda bench: bench.heat.time_moving(),
     "heat-peers": lambda bench: bench.heat.time_beside_peers(),
+    "descriptors-clusters": lambda bench: bench.descriptors.time_clusters(),
+    "descriptors-cpu": lambda bench: bench.descriptors.time_on_cpu(),
+    "descriptors-crystals": lambda bench: bench.descriptors.time_crystals(),
+    "descriptors-relax": lambda bench: bench.descriptors.time_relaxing(),
+    "descriptors-fit": lambda bench: bench.descriptors.time_fits(bench.fit_files),
+    "descriptors-peer": lambda bench: bench.descriptors.time_beside_peer(),
     "tiny": time_tiny,
     "company": time_company,
 }
@@ -145,11 +154,24 @@ def run_benchmarks(arguments: argparse.Namespace) -> None:
         print(f"Data in {parent}. A ratio above 1 is faster than the baseline.\n")
         print_heading()
         sizes = GPU_SIZES if on_gpu else CPU_SIZES
-        run_parts(Bench(service, sizes, Path(directory), baselines, heat.Heat(service, baselines)), arguments.only)
+        of_types = heat.Heat(service, baselines), descriptors.Descriptors(service, on_gpu, Path(directory))
+        run_parts(Bench(service, sizes, Path(directory), baselines, *of_types, arguments.fit), arguments.only)
+
+
+def read_arguments() -> argparse.Namespace:
+    parser = make_parser(__doc__, BENCHMARKS, "cpu is a smoke test: small sizes, no baselines")
+    parser.add_argument(
+        "--fit",
+        action="append",
+        default=[],
+        metavar="FILE[,ENERGY_KEY,FORCE_KEY]",
+        help="extended XYZ for descriptors-fit; may be given again",
+    )
+    return parser.parse_args()
 
 
 if __name__ == "__main__":
     try:
-        run_benchmarks(make_parser(__doc__, BENCHMARKS, "cpu is a smoke test: small sizes, no baselines").parse_args())
+        run_benchmarks(read_arguments())
     except (BenchError, OSError) as failure:
         sys.exit(f"bench/run.py: {failure}")

@@ -1,6 +1,7 @@
 """A daemon of the benchmark's own, and the requests that it is sent."""
 
 import http.client
+import io
 import json
 import re
 import subprocess
@@ -80,18 +81,21 @@ class Service:
         self.port = port
         self.device = device
 
-    def request(self, method: str, path: str, body: bytes = b"", content_type: str = "application/json") -> Json:
+    def fetch(self, method: str, path: str, body: bytes = b"", content_type: str = "application/json") -> bytes:
         """Connects anew each time, as curl does."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=2 * PATIENCE_SECONDS)
         try:
             connection.request(method, path, body or None, {"Content-Type": content_type} if body else {})
             response = connection.getresponse()
-            answer: Json = json.load(response)
+            answer = response.read()
         finally:
             connection.close()
         if response.status not in (200, 201):
-            raise BenchError(f"{method} {path} gave {response.status}: {answer.get('detail')}")
+            raise BenchError(f"{method} {path} gave {response.status}: {json.loads(answer).get('detail')}")
         return answer
+
+    def request(self, method: str, path: str, body: bytes = b"", content_type: str = "application/json") -> Json:
+        return dict(json.loads(self.fetch(method, path, body, content_type)))
 
     def submit(self, job: Job) -> int:
         return int(self.request("POST", "/v1/jobs", *encode(job, self.device))["id"])
@@ -104,6 +108,9 @@ class Service:
 
     def array(self, job_id: int, name: str) -> list[float]:
         return list(self.request("GET", f"/v1/jobs/{job_id}/results/{name}.json")["data"])
+
+    def download(self, job_id: int, name: str) -> io.BytesIO:
+        return io.BytesIO(self.fetch("GET", f"/v1/jobs/{job_id}/results/{name}"))
 
     def cancel(self, job_id: int) -> None:
         self.request("POST", f"/v1/jobs/{job_id}/cancel")
