@@ -20,7 +20,7 @@ bool verdict_check(const struct descriptors_plan *plan, const struct relaxed *re
     const struct frame *atoms = &plan->set.frames[frame];
     int64_t steps = (int64_t)relaxed->steps[frame];
     struct crowding crowding;
-    if (!crowding_find(&crowding, relaxed->positions + atoms->first, NULL, atoms->count, 1, error))
+    if (!crowding_find(&crowding, relaxed->positions + atoms->first, NULL, atoms->count, CROWDING_DISTANCE, 1, error))
         return false;
     if (verdict == RELAXED && crowding.count == 0)
         return true;
