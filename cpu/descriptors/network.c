@@ -42,8 +42,7 @@ bool cpu_apply_network(struct device *device, const struct network *network, con
     int inputs = network->layers[0].inputs;
     int64_t atoms = 0;
     double worst = rows->excursions->worst;
-    int threads = cpu_threads_for(rows->count * network_values(network));
-#pragma omp parallel for num_threads(threads) reduction(+ : atoms) reduction(max : worst)
+#pragma omp parallel for num_threads(cpu_threads_for(rows->count * network_values(network))) reduction(+ : atoms) reduction(max : worst)
     for (int64_t first = 0; first < rows->count; first += LANES) {
         apply_to_lanes(network, rows, first);
         for (int64_t row = first; row < LESSER(first + LANES, rows->count); row++) {
