@@ -1,5 +1,7 @@
 #include "base/buffer.h"
 
+#include "base/decimal.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
@@ -86,30 +88,10 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     free(text);
 }
 
-static void add_digits(struct buffer *buffer, uint64_t number)
-{
-    char text[20];
-    char *first = text + sizeof text;
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    buffer_add(buffer, first, (size_t)(text + sizeof text - first));
-}
-
 void buffer_add_number(struct buffer *buffer, double number)
 {
-    /* Most numbers in an answer are counts, for which printf is ten times slower. */
-    if (!signbit(number) && number < 1e15 && number == (double)(uint64_t)number) {
-        add_digits(buffer, (uint64_t)number);
-        return;
-    }
-    char text[32];
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
-            break;
-    }
-    buffer_add_text(buffer, text);
+    char text[DECIMAL_MOST_BYTES];
+    buffer_add(buffer, text, (size_t)(decimal_write(text, number) - text));
 }
 
 void buffer_add_float(struct buffer *buffer, float number)

@@ -1,8 +1,8 @@
 /* Turning numbers into text takes far longer than writing it, so threads each make a piece, and write them in turn. */
 #include "sim/atoms/frames_xyz.h"
 
+#include "base/decimal.h"
 #include "base/files.h"
-#include "formats/decimal.h"
 #include "sim/atoms/geometry.h"
 #include "sim/atoms/threads.h"
 #include "sim/job.h"
@@ -25,23 +25,22 @@ struct piece {
 
 double frames_xyz_bytes(int64_t frames, int64_t atoms, bool has_forces)
 {
-    return (double)frames * LONGEST_FRAME_HEAD + (double)atoms * (3 + (has_forces ? 6 : 3) * (1 + DECIMAL_MOST_BYTES));
+    return (double)frames * LONGEST_FRAME_HEAD + (double)atoms * (3 + (has_forces ? 6 : 3) * DECIMAL_MOST_BYTES);
 }
 
 /* Each comes after a space. */
 static void add_numbers(struct buffer *out, const double *numbers, int count)
 {
     for (int i = 0; i < count; i++) {
-        char text[1 + DECIMAL_MOST_BYTES] = " ";
-        buffer_add(out, text, (size_t)(decimal_write(text + 1, numbers[i]) - text));
+        buffer_add_char(out, ' ');
+        buffer_add_number(out, numbers[i]);
     }
 }
 
 static void add_value(struct buffer *out, const char *before, const double *numbers, int count, const char *after)
 {
-    char text[DECIMAL_MOST_BYTES];
     buffer_add_text(out, before);
-    buffer_add(out, text, (size_t)(decimal_write(text, numbers[0]) - text));
+    buffer_add_number(out, numbers[0]);
     add_numbers(out, numbers + 1, count - 1);
     buffer_add_text(out, after);
 }
