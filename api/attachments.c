@@ -44,7 +44,7 @@ static bool pick_points(struct request *request, const struct attachment *attach
         int64_t index = 0;
         stride /= length;
         if (!query_value(request, sweep->axes[axis])) {
-            if (attachment->joins_points || length == 1)
+            if (attachment->joins_points)
                 continue;
             return fail(&request->error, ERROR_MALFORMED,
                         "Each point of the sweep has its own %s. Pick one along each axis, as in ?%s=0.",

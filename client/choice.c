@@ -104,12 +104,24 @@ static void add_file(const struct choice *choice, const cJSON *file)
                     arena_printf(arena, "%s%s", json_get_string(file, "url", ""), choice->query->data));
 }
 
+static const char *first_point(struct arena *arena, const cJSON *file)
+{
+    struct buffer *options = buffer_new(arena, BUFFER_NO_CEILING);
+    FOR_EACH_MEMBER (axis, json_get(file, "axes"))
+        if (cJSON_IsString(axis))
+            buffer_printf(options, " --slice %s=0", shell_word(arena, axis->valuestring));
+    return options->data;
+}
+
 static void add_file_unasked(const struct choice *choice, const cJSON *file)
 {
     struct simq *simq = choice->simq;
     const char *name = json_get_string(file, "name", "");
     double bytes = json_get_number(file, "most_bytes", 0);
-    if (bytes > MOST_UNASKED_BYTES)
+    if (cJSON_IsTrue(json_get(file, "needs_point")))
+        say("%s is left out, since each point of the sweep has its own. To get one:  %s %" PRId64 " %s%s", name,
+            simq_command(simq, "get"), simq->job, shell_word(simq->arena, name), first_point(simq->arena, file));
+    else if (bytes > MOST_UNASKED_BYTES)
         say("%s is left out, since it may take %s. To get it:  %s %" PRId64 " %s", name,
             text_of_bytes(simq->arena, bytes), simq_command(simq, "get"), simq->job, shell_word(simq->arena, name));
     else if (strcmp(name, HDF5_FILE) != 0 || has_text(choice->formats, "h5"))

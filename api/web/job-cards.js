@@ -18,7 +18,10 @@ import { bar, button, card, facts, icon } from "./widgets.js";
  * @property {string[]} formats
  */
 
-/** @typedef {{name: string, description: string, url: string, most_bytes?: number}} ResultFile */
+/**
+ * @typedef {{name: string, description: string, url: string, most_bytes?: number, axes?: string[],
+ *   needs_point?: boolean}} ResultFile
+ */
 /** @typedef {{arrays: Stored[], files: ResultFile[], main: string | null}} Results */
 
 const SHOWN_ARRAYS = 4;
@@ -105,7 +108,12 @@ function arrayRow(job, array) {
 }
 
 /** @param {ResultFile} file */
-function fileRow({ name, description, url, most_bytes: size }) {
+function fileRow({ name, description, url, most_bytes: size, axes = [], needs_point: needsPoint }) {
+  if (needsPoint) {
+    const first = axes.map((axis) => `${axis}=0`).join("&");
+    const how = `${description}, of the first point. For another, change ${first} in the link.`;
+    return el("li", null, fileLink(name, `${url}?${first}`), el("small", { class: "muted" }, how));
+  }
   const note = size ? `${description}, up to ${bytes(size)}` : description;
   return el("li", null, fileLink(name, url), el("small", { class: "muted" }, note));
 }

@@ -1,5 +1,6 @@
 #include "sim/descriptors/cell_axes.h"
 
+#include "sim/atoms/crystal.h"
 #include "sim/atoms/geometry.h"
 
 #include <string.h>
@@ -15,34 +16,6 @@ static void cross(const double u[3], const double v[3], double product[3])
 {
     for (int i = 0; i < 3; i++)
         product[i] = u[(i + 1) % 3] * v[(i + 2) % 3] - u[(i + 2) % 3] * v[(i + 1) % 3];
-}
-
-/* Subtracts the whole multiple of `step` that leaves the vector shortest. False if that gains next to nothing. */
-static bool shorten(double vector[3], const double step[3])
-{
-    double steps = round(vector_dot(vector, step) / vector_dot(step, step));
-    struct position shorter = position_moved((struct position){{vector[0], vector[1], vector[2]}}, -steps, step);
-    if (!(vector_dot(shorter.at, shorter.at) < 0.999 * vector_dot(vector, vector)))
-        return false;
-    memcpy(vector, shorter.at, sizeof shorter.at);
-    return true;
-}
-
-/* Describes the same lattice by short vectors. A sheared cell is thin, and would have many images within the cutoff. */
-static void reduce(double vectors[3][3], int count)
-{
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (int i = 0; i < count; i++) {
-            const double *next = vectors[(i + 1) % count];
-            const double *last = vectors[(i + count - 1) % count];
-            has_changed |= count > 1 && shorten(vectors[i], next);
-            for (int sign = -1; count == 3 && sign <= 1; sign++) {
-                double step[3] = {last[0] + sign * next[0], last[1] + sign * next[1], last[2] + sign * next[2]};
-                has_changed |= shorten(vectors[i], step);
-            }
-        }
-    }
 }
 
 /* Fills up so many periodic vectors to three, with others at right angles. */
@@ -102,7 +75,7 @@ void cell_axes_choose(struct cell_axis axes[3], const struct frame *frame, const
     for (int i = 0; i < 3; i++)
         if (frame->has_cell && frame->periodic[i])
             memcpy(vectors[periodic++], frame->cell[i], sizeof frame->cell[i]);
-    reduce(vectors, periodic);
+    lattice_reduce(vectors, periodic);
     complete(vectors, periodic);
 
     for (int i = 0; i < 3; i++) {
