@@ -19,10 +19,10 @@ struct rates {
     double gpu_start, gpu_each, cpu_start, cpu_each;
 };
 
-static const struct rates BOX_STEP = {2.2e-6, 2.6e-12, 5e-8, 1.5e-9};
-static const struct rates CONDUCTION = {4e-6, 6.5e-12, 3e-7, 4e-9};
+static const struct rates BOX_STEP = {2.2e-6, 2.6e-12, 5e-8, 1.3e-9};
+static const struct rates CONDUCTION = {4e-6, 6.5e-12, 3e-7, 6e-9};
 static const struct rates VARYING_CONDUCTION = {4e-6, 1.9e-11, 3e-7, 8e-9};
-static const struct rates SKIN = {1.2e-5, 1e-10, 6e-7, 7e-8};
+static const struct rates SKIN = {1.2e-5, 1e-10, 6e-7, 4e-8};
 static const struct rates LIGHT_TASK = {6e-6, 6e-12, 4e-7, 3e-9};
 static const struct rates HEAVY_TASK = {6e-6, 1.5e-11, 4e-7, 1.5e-8};
 static const struct rates DOWNLOAD = {1.5e-5, 0, 0, 0};
@@ -31,6 +31,13 @@ static double loop_seconds(struct rates rates, double size, struct machine machi
 {
     double cores = fmin(fmin(machine.threads, 8), 1 + size / 32768);
     return machine.is_gpu ? rates.gpu_start + rates.gpu_each * size : rates.cpu_start + rates.cpu_each * size / cores;
+}
+
+/* A CPU takes as long to start a row as for so many of its cells. */
+static double cells_to_step(const struct heat_mesh *mesh, struct machine machine)
+{
+    enum { ROW_START_CELLS = 16 };
+    return (double)mesh->size + (machine.is_gpu ? 0 : ROW_START_CELLS * (double)(mesh->cells[0] * mesh->cells[1]));
 }
 
 /* A fluid's surface is taken to be as large as the body's. At worst it is in every other cell. */
@@ -117,6 +124,7 @@ static double fields_seconds(const struct heat_plan *plan, enum heat_method_name
 struct heat_costs heat_costs(const struct heat_plan *plan, enum heat_method_name method, struct machine machine)
 {
     double size = (double)plan->mesh.size;
+    double stepped = cells_to_step(&plan->mesh, machine);
     double light = loop_seconds(LIGHT_TASK, size, machine);
     double heavy = loop_seconds(HEAVY_TASK, size, machine);
     double skin = loop_seconds(SKIN, skin_cells(plan), machine);
@@ -137,9 +145,9 @@ struct heat_costs heat_costs(const struct heat_plan *plan, enum heat_method_name
         costs.step = rounds_in_a_step(plan) * costs.round +
                      digits_in_a_step(plan) * solver.iterations_for_a_digit * costs.iteration;
     } else if (heat_is_box(plan)) {
-        costs.step = loop_seconds(BOX_STEP, size * (plan->traits.source_varies ? 1.5 : 1), machine);
+        costs.step = loop_seconds(BOX_STEP, stepped * (plan->traits.source_varies ? 1.5 : 1), machine);
     } else {
-        costs.step = loop_seconds(heat_varying_properties(plan) ? VARYING_CONDUCTION : CONDUCTION, size, machine) +
+        costs.step = loop_seconds(heat_varying_properties(plan) ? VARYING_CONDUCTION : CONDUCTION, stepped, machine) +
                      skin + formulas + (heat_follows_temperature(plan) ? download : 0);
     }
     return costs;

@@ -24,6 +24,7 @@ HEAT_SUM(heat_sum_skin)
     double T = heat_load(solid, task->temperature, cell.index);
     double gain = 0;
     double leak = 0;
+    UNROLLED
     for (int side = 0; side < HEAT_SIDES; side++) {
         int law = heat_law_on(body, &cell, side);
         if (law == NO_LAW)
