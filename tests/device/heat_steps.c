@@ -9,9 +9,9 @@
 /* The first fit in one block of a GPU, the next in a few, and the last reach its other kernels. Those have tiles on
  * each face, between the faces and shifted back from one, and rows that do and do not allow wide loads. */
 static const int64_t shapes[][3] = {
-    {1, 1, 1},   {1, 1, 2},    {1, 1, 37},   {2, 1, 1},    {9, 1, 14},    {1, 2, 3},
-    {2, 2, 2},   {7, 5, 1},    {5, 7, 3},    {1, 1, 2561}, {45, 1, 71},   {11, 13, 17},
-    {1, 40, 66}, {37, 32, 32}, {13, 61, 63}, {2, 70, 124}, {301, 11, 12},
+    {1, 1, 1},    {1, 1, 2},    {1, 1, 37},    {2, 1, 1},   {9, 1, 14},   {1, 2, 3},    {2, 2, 2},
+    {7, 5, 1},    {5, 7, 3},    {1, 1, 2561},  {45, 1, 71}, {11, 13, 17}, {1, 40, 66},  {37, 32, 32},
+    {13, 61, 63}, {2, 70, 124}, {301, 11, 12}, {68, 1, 60}, {18, 14, 10}, {36, 30, 12},
 };
 enum { SHAPES = COUNT_OF(shapes), LAWS = 4, VARIANTS = 6 };
 

@@ -26,10 +26,10 @@ box_stepper *gpu_open_box(device *device, const heat_box *box, int64_t *grain)
     if (!count_multiprocessors(stepper->gpu, &stepper->multiprocessors))
         return nullptr;
 
-    /* A sweep saves memory traffic by repeating arithmetic, which a card that is slow in double cannot spare. */
-    bool may_sweep = box->mesh.is_single || has_fast_doubles(stepper->gpu);
-    if (columns_reach(box->mesh) && !(may_sweep && box_plan_sweeps(stepper, box)))
-        box_plan_bricks(stepper, box);
+    /* Sweeps and large bricks repeat much arithmetic, which a card that is slow in double cannot spare. */
+    bool is_fast = box->mesh.is_single || has_fast_doubles(stepper->gpu);
+    if (columns_reach(box->mesh) && !box_plan_bricks(stepper, box, is_fast) && is_fast)
+        box_plan_sweeps(stepper, box);
     *grain = GREATER(stepper->fewest_steps, 1);
     return gpu_launched(stepper->gpu) ? stepper : nullptr;
 }

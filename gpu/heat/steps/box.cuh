@@ -18,9 +18,43 @@ struct box_stepper {
 
 /* Each fills in the stepper, unless the box does not suit it. */
 bool box_plan_sweeps(box_stepper *stepper, const heat_box *box);
-bool box_plan_bricks(box_stepper *stepper, const heat_box *box);
+bool box_plan_bricks(box_stepper *stepper, const heat_box *box, bool has_fast_arithmetic);
 
 bool box_take_one(gpu_device *gpu, const heat_box *box, const void *from, void *to);
+
+/* Fits the stepper to a kernel that calls await_launch_before(). False if the card has too little shared memory. */
+template <class Kernel>
+bool box_prepare(box_stepper *stepper, Kernel kernel, int shared_bytes)
+{
+    cudaFuncAttributes built;
+    if (shared_bytes > stepper->gpu->shared_memory ||
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes) ||
+        cudaFuncGetAttributes(&built, kernel))
+        return false;
+    stepper->overlaps = built.ptxVersion >= 90; /* only then does the kernel wait for the one before */
+    stepper->starts_next_early = true;
+    return true;
+}
+
+template <class Kernel, class... Arguments>
+bool box_launch(const box_stepper *stepper, Kernel kernel, dim3 blocks, dim3 threads, size_t shared_bytes,
+                const Arguments &...arguments)
+{
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {blocks, threads, shared_bytes, stepper->gpu->stream, &overlap, stepper->overlaps};
+    return gpu_check(stepper->gpu, cudaLaunchKernelEx(&config, kernel, arguments...), "starting a kernel");
+}
+
+/* Only after this may a kernel touch memory. */
+__device__ __forceinline__ void await_launch_before(bool starts_next)
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    if (starts_next)
+        asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
 
 template <class Real>
 step_rates<Real> box_rates(const heat_box *box)
@@ -44,14 +78,18 @@ __device__ inline heat_account *box_own_account(const heat_box &box, unsigned si
 struct box_ledger {
     double net = 0, gross = 0;
 
+    __device__ void book(double gain)
+    {
+        net += gain;
+        gross += fabs(gain);
+    }
+
     template <class Real>
     __device__ Real ghost_gain(const box_face &face, double rate, Real T, bool is_owned)
     {
         double gain = rounded_product(rate, box_ghost_excess(&face, T));
-        if (is_owned) {
-            net += gain;
-            gross += fabs(gain);
-        }
+        if (is_owned)
+            book(gain);
         return Real(gain);
     }
 

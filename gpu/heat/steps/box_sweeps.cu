@@ -10,26 +10,14 @@ using narrow_floats = sweep_shape<float, 4, 2, 2, 16, 16, 2, 1, true>;
 
 enum { FEWEST_CELLS_FOR_WIDE = 1 << 21 };
 
-/* Waiting blocks do not crowd the running ones, as long as a multiprocessor has room for only one. */
-static const bool STARTS_NEXT_EARLY = true;
-
 template <class Shape>
 static bool sweep(const box_stepper *stepper, const heat_box *box, const void *from, void *to, int steps)
 {
     using Real = typename Shape::Real;
-    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {unsigned(stepper->tiling.count()),
-                                 Shape::THREADS,
-                                 Shape::SHARED_BYTES,
-                                 stepper->gpu->stream,
-                                 &overlap,
-                                 stepper->overlaps};
-    return gpu_check(stepper->gpu,
-                     cudaLaunchKernelEx(&config, sweep_kernel<Shape>, *box, stepper->tiling, box_rates<Real>(box),
-                                        Real(box->heating * box->uniform_source), static_cast<const Real *>(from),
-                                        static_cast<Real *>(to), stepper->starts_next_early),
-                     "starting a kernel");
+    return box_launch(stepper, sweep_kernel<Shape>, unsigned(stepper->tiling.count()), Shape::THREADS,
+                      Shape::SHARED_BYTES, *box, stepper->tiling, box_rates<Real>(box),
+                      Real(box->heating * box->uniform_source), static_cast<const Real *>(from),
+                      static_cast<Real *>(to), stepper->starts_next_early);
 }
 
 /* Along the slow axis the stretches do not overlap: each starts its pipeline early. Short ones repeat more of that, and
@@ -53,11 +41,8 @@ template <class Shape>
 static bool plan(box_stepper *stepper, const heat_mesh &mesh)
 {
     const int height = Shape::BANDS * Shape::ROWS, width = Shape::LANES * Shape::WIDTH;
-    if (mesh.cells[1] < height || mesh.cells[2] < width || Shape::SHARED_BYTES > stepper->gpu->shared_memory)
-        return false;
-    cudaFuncAttributes built;
-    if (cudaFuncSetAttribute(sweep_kernel<Shape>, cudaFuncAttributeMaxDynamicSharedMemorySize, Shape::SHARED_BYTES) ||
-        cudaFuncGetAttributes(&built, sweep_kernel<Shape>))
+    if (mesh.cells[1] < height || mesh.cells[2] < width ||
+        !box_prepare(stepper, sweep_kernel<Shape>, Shape::SHARED_BYTES))
         return false;
 
     axis_tiling *axes = stepper->tiling.axes;
@@ -67,8 +52,6 @@ static bool plan(box_stepper *stepper, const heat_mesh &mesh)
                             stepper->multiprocessors * Shape::BLOCKS, Shape::STEPS);
     stepper->take_several = sweep<Shape>;
     stepper->fewest_steps = stepper->most_steps = Shape::STEPS;
-    stepper->overlaps = built.ptxVersion >= 90; /* only then does the kernel wait for the one before */
-    stepper->starts_next_early = STARTS_NEXT_EARLY;
     return true;
 }
 

@@ -328,11 +328,7 @@ __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
     extern __shared__ __align__(16) char sweep_memory[];
     sweeper<Shape> thread = {box, rates, gain};
     thread.find_place(tiling);
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-    if (starts_next)
-        asm volatile("griddepcontrol.launch_dependents;");
-#endif
+    await_launch_before(starts_next);
     thread.sweep(from, to, reinterpret_cast<typename Shape::row *>(sweep_memory));
     thread.settle();
 }

@@ -53,6 +53,11 @@ struct box_tiling {
         return int64_t(axes[0].count) * axes[1].count * axes[2].count;
     }
 
+    int64_t cells_in_tile() const
+    {
+        return int64_t(axes[0].extent) * axes[1].extent * axes[2].extent;
+    }
+
     /* Which tile along an axis this block takes. */
     __device__ int tile_of_block(int axis) const
     {
