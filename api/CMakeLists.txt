@@ -5,7 +5,8 @@ find_file(SIMQD_CHART_JS chart.min.js REQUIRED PATHS /usr/share/javascript/chart
     DOC "Chart.js 3, from the package libjs-chart.js")
 
 # The dashboard, the examples and the schemas of the answers go into the program, under their paths in the repository.
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} web/* schemas.json ${PROJECT_SOURCE_DIR}/examples/*/*)
+file(GLOB files CONFIGURE_DEPENDS LIST_DIRECTORIES false RELATIVE ${PROJECT_SOURCE_DIR}
+    web/* schemas.json ${PROJECT_SOURCE_DIR}/examples/*/*)
 list(FILTER files INCLUDE REGEX "^examples/|\\.(html|css|js|svg|json)$")
 list(FILTER files EXCLUDE REGEX "/\\.|web/.*\\.json$")
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)

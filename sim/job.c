@@ -108,8 +108,11 @@ bool job_read_with(struct job *job, struct arena *arena, cJSON *spec, struct con
         return key_fail_kind(&reader, spec, "one job: an object, such as {\"type\": \"heat\", ...}");
 
     /* The type comes first, because it says which other keys there are. */
-    if (!key_read(&reader, &job_keys[0], spec, job) || !keys_check_names(&reader, spec, job_keys, job->type->keys))
+    if (!key_read(&reader, &job_keys[0], spec, job))
         return false;
+    if (!keys_check_names(&reader, spec, job_keys, job->type->keys))
+        return strcmp(error->field, "/precision") == 0 &&
+               fail_at(error, "/precision", "A %s job is always in double precision. Remove this.", job->type->name);
     job->plan = arena_alloc(arena, job->type->plan_size);
     return keys_read(&reader, job_keys, spec, job) && keys_read(&reader, job->type->keys, spec, job->plan);
 }

@@ -242,3 +242,19 @@ bool overlaps_check(struct atoms *atoms, struct arena *arena, struct error *erro
     structure->warnings[structure->warning_count - 1] = warning_of(arena, structure, &overlap, atoms->shape != NULL);
     return !atoms->is_periodic || check_none_on_top(atoms, arena, error);
 }
+
+bool overlaps_in_frame(const struct frame *frame, struct position *positions, int element, struct arena *arena,
+                       const char **pair, struct error *error)
+{
+    struct frame alone = *frame;
+    alone.first = 0;
+    struct site_kind kind = {1, {{{element}, 1}}};
+    uint16_t *kinds = arena_array(arena, (size_t)frame->count, sizeof *kinds, error);
+    struct atoms atoms = {.is_periodic = true,
+                          .structure = {frame->count, positions + frame->first, kinds, 1, &kind, 1, &alone}};
+    struct overlap overlap;
+    if (!kinds || !find_overlap(&overlap, &atoms, CROWDING_DISTANCE, error))
+        return false;
+    *pair = overlap.count > 0 ? pair_text(arena, &atoms.structure, &overlap) : NULL;
+    return true;
+}

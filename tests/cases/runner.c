@@ -96,9 +96,9 @@ static void check_rule(const cJSON *job, const cJSON *rule, cJSON *downloads)
         fail_test("The warnings are %s, against %s", json_text(&test_arena, warnings), json_text(&test_arena, rule));
 }
 
-static struct http_reply submit_case(const cJSON *test_case)
+static struct http_reply submit_with_texts(const cJSON *test_case, const char *which)
 {
-    cJSON *job = json_get(test_case, "job");
+    cJSON *job = json_get(test_case, which);
     json_set_string(job, "device", device);
     const cJSON *texts = json_get(test_case, "texts");
     if (!texts)
@@ -126,16 +126,14 @@ static const cJSON *read_case(const char *path)
     const char *at = strstr(text, mark);
     if (!at)
         return parse_json(text);
-    cJSON *before = json_get(parse_json(text), "before");
-    json_set_string(before, "device", device);
-    int id = submit(json_text(&test_arena, before));
+    int id = id_of(expect_status(201, submit_with_texts(parse_json(text), "before")).json);
     return parse_json(text_of("%.*s%d%s", (int)(at - text), text, id, at + strlen(mark)));
 }
 
 static void run_case(void **path)
 {
     const cJSON *test_case = read_case(*path);
-    struct http_reply reply = submit_case(test_case);
+    struct http_reply reply = submit_with_texts(test_case, "job");
     if (json_get(test_case, "refused")) {
         assert_starts_with(string_of(expect_status(422, reply).json, "field"), string_of(test_case, "refused"));
         return;

@@ -5,7 +5,7 @@ add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoi
     wave.c wave_checks.c wave_steps.c wave_rotation.c wave_ground_states.c
     wave_vortices.c wave_automatic.c wave_warnings.c wave_batches.c)
 target_sources(device_tests PRIVATE heat_modes.c)
-target_sources(device_tests PRIVATE descriptors_potential.c)
+target_sources(device_tests PRIVATE descriptors_potential.c descriptors_relax.c)
 target_link_libraries(device_tests PUBLIC checks)
 # Its plain loop over tens of millions of pairs has no need of the sanitizers. The back end's, on the same atoms, has them.
 set_source_files_properties(histogram.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

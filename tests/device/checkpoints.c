@@ -114,12 +114,21 @@ static void check_diffraction(void)
     assert_that(assert_resumes(with_gas(core, "H", 900, -400, 400)).started_over);
 }
 
+static void check_descriptors(void)
+{
+    assert_resumes(small_descriptors_job("evaluate"));
+    assert_resumes(small_descriptors_job("relax"));
+}
+
 static void every_type_resumes_to_the_same_bits(void **state)
 {
     static const struct {
         const char *type;
         void (*check)(void);
-    } checks[] = {{"wave", check_wave}, {"heat", check_heat}, {"diffraction", check_diffraction}};
+    } checks[] = {{"wave", check_wave},
+                  {"heat", check_heat},
+                  {"diffraction", check_diffraction},
+                  {"descriptors", check_descriptors}};
     for (const struct job_type *const *type = job_types; *type; type++) {
         size_t i = 0;
         while (i < COUNT_OF(checks) && strcmp(checks[i].type, (*type)->name) != 0)

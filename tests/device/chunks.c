@@ -66,6 +66,12 @@ static void diffraction_by_lattice_has_the_same_bits_in_any_chunks(void **state)
     assert_chunks_do_not_matter(gold_sphere(backend.machine.is_gpu ? 400 : 66, "lattice"));
 }
 
+static void descriptors_have_the_same_bits_in_any_chunks(void **state)
+{
+    assert_chunks_do_not_matter(small_descriptors_job("evaluate"));
+    assert_chunks_do_not_matter(small_descriptors_job("relax"));
+}
+
 int test_chunks(void)
 {
     const struct CMUnitTest tests[] = {
@@ -74,6 +80,7 @@ int test_chunks(void)
         TEST(diffraction_by_the_direct_sum_has_the_same_bits_in_any_chunks),
         TEST(diffraction_by_histogram_has_the_same_bits_in_any_chunks),
         TEST(diffraction_by_lattice_has_the_same_bits_in_any_chunks),
+        TEST(descriptors_have_the_same_bits_in_any_chunks),
     };
     return cmocka_run_group_tests_name("chunks", tests, NULL, NULL);
 }

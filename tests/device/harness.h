@@ -50,6 +50,10 @@ struct device *open_device(void);
 void *uploaded(struct device *device, const void *from, size_t bytes);
 void *downloaded(struct device *device, const void *from, size_t bytes);
 
+/* A descriptors job in the mode "evaluate" or "relax": a lopsided particle of gold, and a network with a hidden layer.
+ */
+cJSON *small_descriptors_job(const char *mode);
+
 /* Each runs the tests of one file, and returns how many failed. */
 int test_chunks(void);
 int test_checkpoints(void);
@@ -74,6 +78,7 @@ int test_heat_solver(void);
 int test_heat_steps(void);
 int test_heat_modes(void);
 int test_descriptors_potential(void);
+int test_descriptors_relax(void);
 int test_pattern(void);
 int test_diffraction(void);
 int test_histogram(void);

@@ -13,6 +13,11 @@ static const char *const jobs[] = {
     "'type': 'wave', 'grid': {'points': 128, 'min': -9, 'max': 9}, 'potential': 'A*x^2/2', 'interaction': 'B',"
     " 'initial': {'gaussian': {'center': 'B/2', 'width': 0.8}}, 'time': {'end': 0.2, 'step': 0.005},"
     " 'output': {'snapshots': 2, 'samples': 3}",
+    "'type': 'descriptors', 'structure': {'lattice': 'hcp', 'a': '2 + B/4', 'elements': ['Ti']}, 'cutoff': '3 + A',"
+    " 'l_max': 3, 'radial_widths': ['B/10', 0.5]",
+    "'type': 'descriptors', 'mode': 'relax', 'structure': {'elements': ['Au'], 'positions': [[0, 0, 0], [0, 2, 'B']]},"
+    " 'network': {'cutoff': '5 + A/4', 'angular_widths': [], 'radial_widths': [0.7, 0.1],"
+    " 'layers': [{'weights': [['20*A'], [-2]]}]}",
 };
 
 static cJSON *swept(const char *job)

@@ -6,16 +6,16 @@
 
 #include <string.h>
 
-/* Enough to fill a GPU, while the minimisers take about 110 MB. It is the same on every device, so that a checkpoint
+/* Enough to fill a GPU, while the minimisers take about 72 MB. It is the same on every device, so that a checkpoint
  * resumes on any. A larger frame is a batch of its own. */
 enum { BATCH_ATOMS = 1 << 17 };
 
 /* For estimates: the force at the start in eV/Å, and the steps that it takes to make a force ten times smaller. */
 #define TYPICAL_FORCE 1.0
-#define STEPS_FOR_A_DECADE 15
+#define STEPS_FOR_A_DECADE 12
 
 /* What a step costs the host: for each atom on one thread, and for each round beside a GPU. */
-#define NANOSECONDS_OF_AN_ATOM 150
+#define NANOSECONDS_OF_AN_ATOM 100
 #define ROUND_SECONDS 1e-4
 
 /* An atom's energy is good to this, in eV, even from a network whose first layer magnifies rounding a millionfold. */

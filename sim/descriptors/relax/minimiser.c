@@ -22,20 +22,14 @@
 /* After so many steps back along one direction, the pairs are no longer believed. */
 enum { MOST_SETBACKS = 3 };
 
-/* A frame beyond the first number has few pairs, which would otherwise take most of the memory. Beyond the second, its
- * sums are made in parts for threads to share. */
-enum { HUGE_FRAME = 1 << 20, LARGE_FRAME = 1 << 13, PAIRS_OF_A_HUGE_FRAME = 6 };
+/* Beyond so many atoms, a frame's sums are made in parts for threads to share. */
+enum { LARGE_FRAME = 1 << 13 };
 
 enum { BASE, BASE_FORCES, DIRECTION, FIRST_PAIR };
 
-static int most_pairs(int64_t atoms)
-{
-    return atoms > HUGE_FRAME ? PAIRS_OF_A_HUGE_FRAME : MINIMISER_MOST_PAIRS;
-}
-
 int64_t minimiser_doubles(int64_t atoms)
 {
-    return 3 * atoms * (FIRST_PAIR + 2 * most_pairs(atoms));
+    return 3 * atoms * (FIRST_PAIR + 2 * MINIMISER_MOST_PAIRS);
 }
 
 static double *vector(const struct trial *trial, int number)
@@ -149,7 +143,7 @@ static void remember_pair(struct minimiser *minimiser, const struct trial *trial
 {
     double length = minimiser->length;
     double expected = -length * length * minimiser->slope;
-    int pair = (minimiser->newest + 1) % most_pairs(trial->atoms);
+    int pair = (minimiser->newest + 1) % MINIMISER_MOST_PAIRS;
     double *step = step_of(trial, pair);
     double *change = change_of(trial, pair);
     scale(trial, step, length, vector(trial, DIRECTION));
@@ -163,24 +157,28 @@ static void remember_pair(struct minimiser *minimiser, const struct trial *trial
     minimiser->curvatures[pair] = curvature;
     minimiser->softness = curvature / dot(trial, change, change);
     minimiser->newest = pair;
-    minimiser->pairs = LESSER(minimiser->pairs + 1, most_pairs(trial->atoms));
+    minimiser->pairs = LESSER(minimiser->pairs + 1, MINIMISER_MOST_PAIRS);
+}
+
+static int pair_of_age(const struct minimiser *minimiser, int age)
+{
+    return (minimiser->newest + MINIMISER_MOST_PAIRS - age) % MINIMISER_MOST_PAIRS;
 }
 
 /* The inverse Hessian times the forces, by the two-loop recursion. False if that is no way down. */
 static bool aim(struct minimiser *minimiser, const struct trial *trial)
 {
-    int most = most_pairs(trial->atoms);
     double *direction = vector(trial, DIRECTION);
     double shares[MINIMISER_MOST_PAIRS];
     scale(trial, direction, 1, vector(trial, BASE_FORCES));
     for (int age = 0; age < minimiser->pairs; age++) {
-        int pair = (minimiser->newest + most - age) % most;
+        int pair = pair_of_age(minimiser, age);
         shares[age] = dot(trial, step_of(trial, pair), direction) / minimiser->curvatures[pair];
         combine(trial, direction, 1, direction, -shares[age], change_of(trial, pair));
     }
     scale(trial, direction, minimiser->softness, direction);
     for (int age = minimiser->pairs; age-- > 0;) {
-        int pair = (minimiser->newest + most - age) % most;
+        int pair = pair_of_age(minimiser, age);
         double back = dot(trial, change_of(trial, pair), direction) / minimiser->curvatures[pair];
         combine(trial, direction, 1, direction, shares[age] - back, step_of(trial, pair));
     }
