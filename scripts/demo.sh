@@ -78,4 +78,8 @@ run_job heat --json @examples/heat/heat_spreader.json
 download probe_hot_spot.csv heat-hot-spot.csv
 download 'temperature.csv?t=-1&z=-1' heat-top-face.csv
 
+say "A particle relaxes in a small network"
+run_job descriptors --json @examples/descriptors/pair_potential.json
+download structure.xyz descriptors-relaxed.xyz
+
 say "Done. The answers and results are in $output/. To keep a daemon running: build/$preset/bin/simqd"

@@ -83,7 +83,9 @@ def report(fit: simq.Job, relaxed: simq.Job, start: Array) -> None:
     print(f"The classical energy there: {gupta(relaxed['positions'])[0]:.3f} eV")
     print(f"The classical minimum: {gupta(classical)[0]:.3f} eV")
     apart = abs(distances(relaxed["positions"]) - distances(classical))
-    print(f"The distances in the two minima differ by {np.sqrt(np.mean(apart**2)):.4f} Å, and at most {apart.max():.4f}.")
+    print(
+        f"The distances in the two minima differ by {np.sqrt(np.mean(apart**2)):.4f} Å, and at most {apart.max():.4f}."
+    )
     for warning in fit.warnings + relaxed.warnings:
         print("Warning:", warning)
 

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Ten times what diamond has at the longest cutoff. A job cannot be stopped in the middle of an atom. */
+#define MOST_NEIGHBOURS 1e6
+
 static bool check_keys_of_mode(const struct job *job, struct error *error)
 {
     const struct descriptors_plan *plan = job->plan;
@@ -152,6 +155,11 @@ static bool plan_frames(struct job *job, struct error *error)
                        (double)plan->atom_count, STRUCTURE_MOST_ATOMS);
     plan->neighbours = fmin(cells_typical_neighbours(atoms_sample(atoms, job->arena), plan->basis.cutoff),
                             atoms->clusters->particle ? (double)plan->atom_count : HUGE_VAL);
+    if (plan->neighbours > MOST_NEIGHBOURS)
+        return fail_at(error, "/structure",
+                       "An atom has about %.2g neighbours within the cutoff, which is denser than any solid. Check "
+                       "that lengths are in Å.",
+                       plan->neighbours);
     if (!atoms->clusters->particle)
         return atoms_frames(atoms, job->arena, &plan->set, error);
     struct frame *frames = arena_array(job->arena, (size_t)atoms->structure.frame_count, sizeof *frames, error);

@@ -69,7 +69,8 @@ const struct job_type descriptors_type = {
             "See [descriptors.md](descriptors.md).",
     .keys = descriptors_keys,
     .plan_size = sizeof(struct descriptors_plan),
-    .main_arrays = (const char *const[]){"descriptors", "atom_energy", "energy", NULL},
+    .main_arrays = (const char *const[]){"descriptors", "atom_energy", "energy", "validation_energy_rmse",
+                                         "train_energy_rmse", NULL},
     .attachments =
         (const struct attachment *const[]){&network_attachment, &relaxed_attachment, &particle_attachment, NULL},
     .plan = descriptors_plan,

@@ -94,7 +94,7 @@ def test_the_installed_service_runs_a_job_of_each_type(machine):
         simq = f"SIMQ_TOKEN={machine.run('simqd user add lab --admin').strip()} simq"
         schemas = json.loads(machine.run("curl -fsS 127.0.0.1:8470/openapi.json"))["components"]["schemas"]
         types = schemas["JobSpec"]["discriminator"]["mapping"]
-        assert {"wave", "diffraction", "heat"} <= set(types)
+        assert {"wave", "diffraction", "heat", "descriptors"} <= set(types)
         for job_type in types:
             path = quickest_example(machine, simq, job_type)
             job = json.loads(machine.run(f"{simq} run --json {path} -o /run/{job_type}"))

@@ -73,6 +73,13 @@ static void keys_that_do_not_go_together_are_refused(void **state)
     }
 }
 
+static void a_structure_beyond_all_reason_is_refused(void **state)
+{
+    const char *lattice = "'type': 'descriptors', 'structure': {'lattice': 'sc', 'elements': ['Po'], ";
+    assert_refused(json_of("{%s 'a': 0.3}, 'cutoff': 30}", lattice), "/structure", "denser than any solid");
+    assert_refused(json_of("{%s 'a': 3, 'shape': {'cells': 500}}}", lattice), "/structure", "125000000 atoms");
+}
+
 static void the_filled_in_spec_has_the_defaults_and_gives_the_same_plan(void **state)
 {
     static const struct {
@@ -103,7 +110,8 @@ static void a_written_network_reads_back_bit_for_bit(void **state)
         .element = 14,
     };
     struct layer *layers = written.network.layers;
-    layers[0] = (struct layer){INPUTS, HIDDEN, random_values(INPUTS * HIDDEN, -1, 1), random_values(HIDDEN, -1, 1)};
+    layers[0] =
+        (struct layer){INPUTS, HIDDEN, random_values((int64_t)INPUTS * HIDDEN, -1, 1), random_values(HIDDEN, -1, 1)};
     layers[1] = (struct layer){HIDDEN, 1, random_values(HIDDEN, -1e20, 1e20), random_values(1, -5, -4)};
 
     struct network_file read;
@@ -151,6 +159,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_network_whose_parts_do_not_fit_is_refused),
         TEST(keys_that_do_not_go_together_are_refused),
+        TEST(a_structure_beyond_all_reason_is_refused),
         TEST(the_filled_in_spec_has_the_defaults_and_gives_the_same_plan),
         TEST(a_written_network_reads_back_bit_for_bit),
         TEST(a_fault_in_a_file_is_told_with_its_place_there),
