@@ -1,3 +1,4 @@
+#include "sim/descriptors/fit/ops.h"
 #include "cpu/descriptors/descriptors.h"
 
 static bool total_forces(struct device *device, struct force_sums sums, int64_t count, struct position *forces)
@@ -9,5 +10,5 @@ static bool total_forces(struct device *device, struct force_sums sums, int64_t 
     return true;
 }
 
-const struct descriptors_ops descriptors_ops = {cpu_describe, cpu_add_forces, cpu_vary, cpu_apply_network,
-                                                total_forces};
+const struct descriptors_ops descriptors_ops = {cpu_describe,      cpu_add_forces, cpu_vary,
+                                                cpu_apply_network, total_forces,   &fit_ops};

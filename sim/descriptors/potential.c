@@ -77,7 +77,7 @@ static bool send(struct device *device, const double **array, int count)
     return *array != NULL;
 }
 
-static bool send_network(struct device *device, struct network *network)
+bool network_to_device(struct device *device, struct network *network)
 {
     int inputs = network->layers[0].inputs;
     bool ok = send(device, &network->shift, inputs) && send(device, &network->scale, inputs) &&
@@ -99,7 +99,7 @@ static bool open_network(struct potential *potential, const struct potential_req
     struct device *device = potential->device;
     potential->network = *request->network;
     potential->excursions = device->ops->allocate(device, sizeof *potential->excursions);
-    return potential->excursions && send_network(device, &potential->network) &&
+    return potential->excursions && network_to_device(device, &potential->network) &&
            make_doubles(device, &potential->energies, request->room.atoms);
 }
 

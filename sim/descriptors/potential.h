@@ -33,6 +33,9 @@ struct potential_request {
 /* For struct centres. NULL on failure. */
 const struct harmonic *harmonics_on_device(struct device *device, const struct basis *basis);
 
+/* Replaces the network's arrays, which are the host's, by copies on the device. */
+bool network_to_device(struct device *device, struct network *network);
+
 bool potential_open(struct potential *potential, struct device *device, const struct descriptors_ops *ops,
                     const struct potential_request *request);
 

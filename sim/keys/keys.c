@@ -64,7 +64,7 @@ bool key_read(struct reader *reader, const struct key *key, cJSON *object, void 
     json_pointer_add(reader->pointer, key->name);
 
     /* Programs write null for a key that they have no value for. */
-    if (cJSON_IsNull(json_get(object, key->name)))
+    if (cJSON_IsNull(json_get(object, key->name)) && !(key->kind->forms & FORM_NULL))
         cJSON_DeleteItemFromObjectCaseSensitive(object, key->name);
     if (!json_get(object, key->name) && key->fallback)
         json_set(object, key->name, cJSON_Parse(key->fallback));

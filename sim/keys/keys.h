@@ -33,6 +33,7 @@ enum {
     FORM_PER_AXIS = 1 << 8,
     FORM_NAMED = 1 << 9,
     FORM_SOURCE = 1 << 10, /* a file, or another job's array */
+    FORM_NULL = 1 << 11,   /* as a value of its own, where it otherwise stands for the default */
     FORMS_OF_A_NUMBER = FORM_NUMBER | FORM_EXPRESSION,
     FORMS_OF_A_FIELD = FORMS_OF_A_NUMBER | FORM_SOURCE,
     FORMS_OF_A_RANGE = FORM_LIST | FORM_OBJECT,

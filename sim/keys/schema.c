@@ -48,6 +48,11 @@ static cJSON *flag_form(const struct key *key)
     return of_type("boolean");
 }
 
+static cJSON *null_form(const struct key *key)
+{
+    return of_type("null");
+}
+
 static cJSON *choice_form(const struct key *key)
 {
     int count = 0;
@@ -138,6 +143,7 @@ static cJSON *schema_of(const struct key *key)
         {FORM_PER_AXIS, per_axis_form},
         {FORM_NAMED, named_form},
         {FORM_SOURCE, source_form},
+        {FORM_NULL, null_form},
     };
     cJSON *schema = must_have(cJSON_CreateObject());
     cJSON *forms = cJSON_AddArrayToObject(schema, "anyOf");

@@ -1,11 +1,10 @@
 # One suite, linked once with each back end.
 add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c sweeps.c
     fields.c heat.c heat_solver.c pattern.c diffraction.c histogram.c crystals.c frames.c
-    heat_steps.c heat_checks.c heat_space.c heat_time.c heat_warnings.c heat_resuming.c heat_formulas.c
+    heat_steps.c heat_checks.c heat_space.c heat_time.c heat_warnings.c heat_resuming.c heat_formulas.c heat_modes.c
     wave.c wave_checks.c wave_steps.c wave_rotation.c wave_ground_states.c
-    wave_vortices.c wave_automatic.c wave_warnings.c wave_batches.c)
-target_sources(device_tests PRIVATE heat_modes.c)
-target_sources(device_tests PRIVATE descriptors_potential.c descriptors_relax.c)
+    wave_vortices.c wave_automatic.c wave_warnings.c wave_batches.c
+    descriptors_potential.c descriptors_relax.c descriptors_fit.c)
 target_link_libraries(device_tests PUBLIC checks)
 # Its plain loop over tens of millions of pairs has no need of the sanitizers. The back end's, on the same atoms, has them.
 set_source_files_properties(histogram.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -40,9 +40,8 @@ static cJSON *rod(double face_temperature)
                    face_temperature);
 }
 
-static const char *half_done(const cJSON *spec)
+static const char *half_done_in(const char *directory)
 {
-    const char *directory = directory_with(spec);
     struct run *run = run_started(directory);
     while (run_progress(run) < 0.5)
         run_chunk(run, 0);
@@ -50,6 +49,11 @@ static const char *half_done(const cJSON *spec)
     assert_ok(run_save(run, &last_error));
     arena_release(run->arena);
     return directory;
+}
+
+static const char *half_done(const cJSON *spec)
+{
+    return half_done_in(directory_with(spec));
 }
 
 static void assert_starts_over(const char *directory, const struct outcome *expected, const char *reason)
@@ -180,21 +184,27 @@ static void assert_same_to_rounding(const struct outcome *fresh, const struct ou
     }
 }
 
+static const char *copy_of(const char *fixture)
+{
+    const char *directory = scratch_directory();
+    copy_files(fixture, directory);
+    return directory;
+}
+
 static void assert_fixture_resumes(const char *fixture)
 {
     in_case("%s", fixture);
-    const cJSON *spec = json_parse_file(&scratch, path_in(fixture, JOB_SPEC), &last_error);
-    assert_ok(spec);
     if (!file_exists(path_in(fixture, JOB_CHECKPOINT))) {
-        copy_files(half_done(spec), fixture);
+        copy_files(half_done_in(copy_of(fixture)), fixture);
         check_failed(__FILE__, __LINE__, "there was no checkpoint, so one has been made. Commit it");
     }
-    const char *directory = scratch_directory();
-    copy_files(fixture, directory);
-    struct run *run = run_started(directory);
+    struct run *run = run_started(copy_of(fixture));
     assert_that(run_progress(run) >= 0.49);
     struct outcome resumed = run_to_end(run);
-    struct outcome fresh = run_whole(spec);
+
+    const char *unsaved = copy_of(fixture);
+    assert_that(unlink(path_in(unsaved, JOB_CHECKPOINT)) == 0);
+    struct outcome fresh = run_to_end(run_started(unsaved));
     assert_same_to_rounding(&fresh, &resumed);
 }
 

@@ -1,5 +1,4 @@
-/* Relaxation, on a network that is a plain pair potential, whose minima can be found here. */
-#include "base/files.h"
+/* Relaxing and evaluating, with a network that is a plain pair potential, whose minima can be found here. */
 #include "formats/structures/structure.h"
 #include "sim/directory.h"
 #include "tests/device/harness.h"
@@ -71,9 +70,7 @@ static const char *directory_of(const char *network, const char *relax, const ch
     const char *directory = directory_with(json_of(
         "{'type': 'descriptors', 'mode': 'relax', 'structure': {'file': 'start.xyz'}, 'network': %s, 'relax': %s}",
         network, relax));
-    const char *files = arena_printf(&scratch, "%s/" JOB_FILES, directory);
-    assert_ok(directory_make(files, &last_error));
-    assert_ok(file_replace(arena_printf(&scratch, "%s/start.xyz", files), frames, &last_error));
+    add_file(directory, "start.xyz", frames);
     return directory;
 }
 
@@ -202,6 +199,32 @@ static void a_frame_has_the_same_bits_in_any_company_and_any_batch(void **state)
     assert_that(array_of(&all, "steps").at[3] == 0);
 }
 
+/* They go to the device in three loads, and the job stops within each. */
+static void many_frames_keep_their_order_through_stops(void **state)
+{
+    enum { FRAMES = 20000 };
+    const double *lengths = random_values(FRAMES, 2, 4);
+    struct buffer *frames = buffer_new(&scratch, BUFFER_NO_CEILING);
+    for (int frame = 0; frame < FRAMES; frame++)
+        buffer_printf(frames, "2\n\nAu 0 0 0\nAu 0 0 %.17g\n", lengths[frame]);
+    const char *directory =
+        directory_with(json_of("{'type': 'descriptors', 'structure': {'file': 'a.xyz'}, 'network': %s}", PAIRS(0)));
+    add_file(directory, "a.xyz", frames->data);
+    for (int stop = 0; stop < 3; stop++) {
+        struct run *run = run_started(directory);
+        run_chunk(run, 0.3 * run->work_total);
+        assert_ok(run_save(run, &last_error));
+        arena_release(run->arena);
+    }
+    struct outcome outcome = run_to_end(run_started(directory));
+    const double *energies = array_of(&outcome, "energy").at;
+    const double *forces = array_of(&outcome, "forces").at;
+    for (int frame = 0; frame < FRAMES; frame++) {
+        assert_near(energies[frame], pair_energy(lengths[frame]), 1e-12);
+        assert_near(forces[6 * frame + 2], pair_slope(lengths[frame]), 1e-12);
+    }
+}
+
 static void a_large_frame_is_summed_in_parts(void **state)
 {
     enum { ATOMS = 8202 };
@@ -261,6 +284,7 @@ int test_descriptors_relax(void)
         TEST(a_cluster_comes_to_rest_and_the_results_are_of_where_it_rests),
         TEST(a_periodic_chain_evens_out_and_its_file_keeps_the_cell),
         TEST(a_frame_has_the_same_bits_in_any_company_and_any_batch),
+        TEST(many_frames_keep_their_order_through_stops),
         TEST(a_large_frame_is_summed_in_parts),
         TEST(the_steps_that_are_allowed_are_all_that_are_taken),
         TEST(atoms_that_fall_onto_each_other_fail_the_job),

@@ -60,6 +60,13 @@ const char *directory_with(const cJSON *spec)
     return directory;
 }
 
+void add_file(const char *directory, const char *name, const char *text)
+{
+    const char *files = arena_printf(&scratch, "%s/" JOB_FILES, directory);
+    assert_ok(directory_make(files, &last_error));
+    assert_ok(file_replace(arena_printf(&scratch, "%s/%s", files, name), text, &last_error));
+}
+
 struct run *run_open(const char *directory, const char *platform)
 {
     /* It holds open files and the device's memory, so it is released by the caller, or with the test if that fails. */

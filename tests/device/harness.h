@@ -28,6 +28,7 @@ struct outcome run_in_random_chunks(const cJSON *spec);
 /* The parts of those, for a test that stops a job on the way. A run ends with run_to_end(), or is dropped as by a
  * crash with arena_release(run->arena). */
 const char *directory_with(const cJSON *spec);
+void add_file(const char *directory, const char *name, const char *text);
 struct run *run_open(const char *directory, const char *platform);
 struct run *run_started(const char *directory);
 void run_chunk(struct run *run, double work);
@@ -79,6 +80,7 @@ int test_heat_steps(void);
 int test_heat_modes(void);
 int test_descriptors_potential(void);
 int test_descriptors_relax(void);
+int test_descriptors_fit(void);
 int test_pattern(void);
 int test_diffraction(void);
 int test_histogram(void);

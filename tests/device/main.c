@@ -28,6 +28,7 @@ int main(int argc, char **argv)
     failed += test_heat_modes();
     failed += test_descriptors_potential();
     failed += test_descriptors_relax();
+    failed += test_descriptors_fit();
     failed += test_pattern();
     failed += test_diffraction();
     failed += test_histogram();

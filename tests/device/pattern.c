@@ -1,9 +1,5 @@
 /* A pattern with all its curves keeps its bits, wherever the job is stopped and resumed. */
-#include "base/files.h"
-#include "sim/directory.h"
 #include "tests/device/harness.h"
-
-#include <stdio.h>
 
 static const char *job_with_everything(void)
 {
@@ -11,12 +7,7 @@ static const char *job_with_everything(void)
         json_of("{'type': 'diffraction', 'method': 'histogram', 'radiation': 'neutron', 'partials': true,"
                 " 'structure': {'file': 'frames.xyz'}, 'two_theta': {'from': 5, 'to': 120, 'count': 40},"
                 " 'wavelength': 1.2, 'b_iso': 0.5, 'pdf': {'r': {'from': 0, 'to': 5, 'count': 200}}}"));
-    const char *files = arena_printf(&scratch, "%s/" JOB_FILES, directory);
-    assert_ok(directory_make(files, &last_error));
-    FILE *file = fopen(arena_printf(&scratch, "%s/frames.xyz", files), "w");
-    assert_that(file);
-    fputs("3\n\nTi 0 0 0\nO 0 0 1.9\nO 0 2 0\n2\n\nD 0 0 0\nO 0 0 1\n", file);
-    assert_that(fclose(file) == 0);
+    add_file(directory, "frames.xyz", "3\n\nTi 0 0 0\nO 0 0 1.9\nO 0 2 0\n2\n\nD 0 0 0\nO 0 0 1\n");
     return directory;
 }
 

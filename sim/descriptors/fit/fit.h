@@ -18,7 +18,7 @@ struct fit_plan {
     int64_t epochs, seed;
     struct validation validation;
 
-    struct examples *examples; /* after planning */
+    struct schedule *schedule; /* after planning */
 };
 
 /* They fill a struct fit_plan. */
