@@ -69,7 +69,8 @@ static bool evaluate(struct device *device, const struct evaluation *evaluation,
     return true;
 }
 
-static const struct device_ops cpu_ops = {allocate, clear, copy, copy, wait_for_nothing, evaluate};
+static const struct device_ops cpu_ops = {allocate,         clear,   copy, copy, copy, wait_for_nothing,
+                                          wait_for_nothing, evaluate};
 
 /* The number after `label` in one of the kernel's text files, or `fallback`. */
 static double number_in(const char *path, const char *label, double fallback)

@@ -1,22 +1,10 @@
 /* A GPU as a device. Each job has a stream, and nothing here touches the default stream or waits for the whole card,
  * either of which would stall the other jobs. */
-#include "gpu/gpu.cuh"
-
-extern "C" {
-#include "base/clock.h"
-}
+#include "gpu/transfers.cuh"
 
 #include <cufft.h>
-#include <mutex>
 #include <nvrtc.h>
 #include <stdio.h>
-#include <string.h>
-#include <vector>
-
-enum { PINNED_BYTES = 4 * MIB };
-
-/* A wait this short is spun, since waking a thread costs more. A longer one sleeps and leaves the core to others. */
-static const double SPIN_SECONDS = 300e-6;
 
 /* Freed memory is kept for the next job up to this much, and the rest goes back to other programs on the card. */
 static const uint64_t KEPT_BYTES = 256 * MIB;
@@ -28,10 +16,6 @@ static const int64_t RESERVED_BYTES = 256 * MIB;
 static int card_index;
 static cudaMemPool_t card_pool;
 static int card_shared_memory, card_capability;
-
-/* Pinning memory takes milliseconds and waits for the card, so a buffer serves one job after another. */
-static std::mutex spare_lock;
-static std::vector<char *> spare_pinned;
 
 static bool check(error *error, cudaError_t status, const char *doing)
 {
@@ -46,19 +30,6 @@ static bool check(error *error, cudaError_t status, const char *doing)
 bool gpu_check(gpu_device *gpu, cudaError_t status, const char *doing)
 {
     return check(gpu->device.error, status, doing);
-}
-
-static bool wait(device *device)
-{
-    gpu_device *gpu = gpu_of(device);
-    cudaError_t status = cudaStreamQuery(gpu->stream);
-    for (double end = clock_seconds() + SPIN_SECONDS; status == cudaErrorNotReady && clock_seconds() < end;)
-        status = cudaStreamQuery(gpu->stream);
-    if (status == cudaErrorNotReady) {
-        status = cudaEventRecord(gpu->caught_up, gpu->stream);
-        status = status == cudaSuccess ? cudaEventSynchronize(gpu->caught_up) : status;
-    }
-    return gpu_check(gpu, status, "computing");
 }
 
 struct allocation {
@@ -89,36 +60,6 @@ static void *allocate(device *device, size_t bytes)
     return clear(device, made->memory, bytes) ? made->memory : nullptr;
 }
 
-static bool copy_and_wait(gpu_device *gpu, void *to, const void *from, size_t bytes)
-{
-    return gpu_check(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream), "copying") &&
-           wait(&gpu->device);
-}
-
-static bool upload(device *device, void *to, const void *from, size_t bytes)
-{
-    gpu_device *gpu = gpu_of(device);
-    for (size_t done = 0; done < bytes; done += PINNED_BYTES) {
-        size_t piece = LESSER(bytes - done, size_t(PINNED_BYTES));
-        memcpy(gpu->pinned, static_cast<const char *>(from) + done, piece);
-        if (!copy_and_wait(gpu, static_cast<char *>(to) + done, gpu->pinned, piece))
-            return false;
-    }
-    return true;
-}
-
-static bool download(device *device, void *to, const void *from, size_t bytes)
-{
-    gpu_device *gpu = gpu_of(device);
-    for (size_t done = 0; done < bytes; done += PINNED_BYTES) {
-        size_t piece = LESSER(bytes - done, size_t(PINNED_BYTES));
-        if (!copy_and_wait(gpu, gpu->pinned, static_cast<const char *>(from) + done, piece))
-            return false;
-        memcpy(static_cast<char *>(to) + done, gpu->pinned, piece);
-    }
-    return true;
-}
-
 /* The fault is counted from the end, so that zeroed memory means none. */
 static bool evaluate(device *device, const evaluation *given, int64_t first, int64_t end, int64_t *fault)
 {
@@ -133,7 +74,7 @@ static bool evaluate(device *device, const evaluation *given, int64_t first, int
             atomicMax(fault_from_end, end - first - offset);
     };
     if (!clear(device, fault_from_end, sizeof *fault) || !gpu_for_each(gpu_of(device), end - first, store_value) ||
-        !download(device, fault, fault_from_end, sizeof *fault))
+        !gpu_download(device, fault, fault_from_end, sizeof *fault))
         return false;
     *fault = end - *fault;
     return true;
@@ -150,7 +91,8 @@ bool gpu_merge_tallies(gpu_device *gpu, const tally *parts, int64_t count, tally
     return gpu_tally(gpu, count, totals, add_part, rows);
 }
 
-static const device_ops gpu_ops = {allocate, clear, upload, download, wait, evaluate};
+static const device_ops gpu_ops = {allocate,           clear,       gpu_upload, gpu_download,
+                                   gpu_download_later, gpu_collect, gpu_wait,   evaluate};
 
 static void close_device(void *thing)
 {
@@ -159,21 +101,6 @@ static void close_device(void *thing)
         cudaStreamSynchronize(gpu->stream); /* which is also when the pool gives memory back */
         cudaStreamDestroy(gpu->stream);
     }
-    if (gpu->caught_up)
-        cudaEventDestroy(gpu->caught_up);
-    std::lock_guard<std::mutex> guard(spare_lock);
-    if (gpu->pinned)
-        spare_pinned.push_back(gpu->pinned);
-}
-
-static cudaError_t take_pinned(char **pinned)
-{
-    std::lock_guard<std::mutex> guard(spare_lock);
-    if (spare_pinned.empty())
-        return cudaMallocHost(pinned, PINNED_BYTES);
-    *pinned = spare_pinned.back();
-    spare_pinned.pop_back();
-    return cudaSuccess;
 }
 
 device *backend_open(arena *arena, bool urgent, error *error)
@@ -191,9 +118,7 @@ device *backend_open(arena *arena, bool urgent, error *error)
         !check(error, cudaDeviceGetStreamPriorityRange(&lowest, &highest), doing) ||
         !check(error, cudaStreamCreateWithPriority(&gpu->stream, cudaStreamNonBlocking, urgent ? highest : lowest),
                doing) ||
-        !check(error, cudaEventCreateWithFlags(&gpu->caught_up, cudaEventBlockingSync | cudaEventDisableTiming),
-               doing) ||
-        !check(error, take_pinned(&gpu->pinned), doing))
+        !gpu_open_transfers(gpu))
         return nullptr;
     gpu->tally_parts = static_cast<tally *>(allocate(&gpu->device, TALLY_BLOCKS * sizeof(tally)));
     return gpu->tally_parts ? &gpu->device : nullptr;

@@ -13,8 +13,7 @@ enum { WARP = 32, LOOP_THREADS = 256, TALLY_BLOCKS = 1024, TALLY_RUN = 4 * LOOP_
 struct gpu_device {
     struct device device;
     cudaStream_t stream;
-    cudaEvent_t caught_up;
-    char *pinned;       /* all transfers go through this */
+    struct transfers *transfers;
     tally *tally_parts; /* [TALLY_BLOCKS] */
     int shared_memory;  /* the most that a block can have, in bytes */
     int capability;     /* such as 90 */

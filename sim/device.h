@@ -25,8 +25,13 @@ struct device {
 struct device_ops {
     void *(*allocate)(struct device *device, size_t bytes); /* zeroed */
     bool (*clear)(struct device *device, void *memory, size_t bytes);
-    bool (*upload)(struct device *device, void *to, const void *from, size_t bytes);
+    bool (*upload)(struct device *device, void *to, const void *from, size_t bytes); /* `from` is free on return */
     bool (*download)(struct device *device, void *to, const void *from, size_t bytes);
+
+    /* `to` may change at any time until collect(), which waits for these downloads, and for nothing after them. */
+    bool (*download_later)(struct device *device, void *to, const void *from, size_t bytes);
+    bool (*collect)(struct device *device);
+
     bool (*wait)(struct device *device);
 
     /* Stores the values from `first` up to `end`. `fault` becomes the first index of one that is not finite, or `end`.

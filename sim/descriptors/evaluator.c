@@ -1,5 +1,5 @@
 /* Frames go to the device in loads. While it works on one, the host stores the results of the load before, and sorts
- * the next. */
+ * and sends the next. */
 #include "sim/descriptors/evaluator.h"
 
 #include "sim/atoms/geometry.h"
@@ -9,6 +9,7 @@ enum { LOAD_ATOMS = 65536, LOAD_FRAMES = 8192 };
 
 /* The seconds that the host takes over an atom, and over a byte that it stores. */
 #define HOST_ATOM_SECONDS 2e-8
+#define LARGE_FRAME_ATOM_SECONDS 1.5e-7 /* whose cells do not stay in the caches, and which nothing overlaps */
 #define STORED_BYTE_SECONDS 7e-10
 
 struct load {
@@ -27,7 +28,7 @@ struct evaluator {
     int64_t added; /* of its atoms */
     bool is_sorted, is_loaded;
 
-    /* The load before, if it has been read back and not yet stored. */
+    /* The load before, if it is being read back and has yet to be stored. */
     struct load unstored;
     double *read_energies;
     struct position *read_forces;
@@ -73,9 +74,10 @@ struct estimate evaluator_estimate(const struct evaluator_request *request, stru
     double read_back = (request->network ? 1 : 0) + 3 * request->stores_forces;
     double stored = request->stores_descriptors * basis_descriptors(request->basis) + request->stores_atom_energy +
                     3 * request->stores_forces;
+    double host_seconds = potential.room.atoms > LOAD_ATOMS ? LARGE_FRAME_ATOM_SECONDS : HOST_ATOM_SECONDS;
     double result_bytes = (atoms * stored + 2 * (double)request->set.count) * sizeof(double);
     return (struct estimate){
-        .seconds = atoms * (potential_seconds(&potential, machine, request->neighbours) + HOST_ATOM_SECONDS) +
+        .seconds = atoms * (potential_seconds(&potential, machine, request->neighbours) + host_seconds) +
                    result_bytes * STORED_BYTE_SECONDS,
         .memory_bytes = potential_bytes(&potential, machine) + (machine.is_gpu ? 0 : read_back * of_load),
         .result_bytes = result_bytes,
@@ -134,12 +136,10 @@ struct evaluator *evaluator_open(struct run *run, const struct evaluator_request
     return has_room && potential_open(&evaluator->potential, run->device, run->ops, &potential) ? evaluator : NULL;
 }
 
-static void store_load_before(struct evaluator *evaluator)
+static void store_energies(struct evaluator *evaluator, struct load load)
 {
-    struct load load = evaluator->unstored;
     const double *energies = evaluator->read_energies;
-    for (const struct frame *frame = load.set.frames; load.atoms > 0 && frame < load.set.frames + load.set.count;
-         frame++) {
+    for (const struct frame *frame = load.set.frames; frame < load.set.frames + load.set.count; frame++) {
         double energy = 0;
         for (int64_t i = 0; i < frame->count; i++)
             energy += *energies++;
@@ -147,17 +147,32 @@ static void store_load_before(struct evaluator *evaluator)
         if (frame == evaluator->request.set.frames)
             evaluator->first_energy = energy;
     }
-    if (evaluator->atom_energy && load.atoms > 0)
+    if (evaluator->atom_energy)
         result_append(evaluator->atom_energy, evaluator->read_energies, load.atoms);
-    if (evaluator->forces && load.atoms > 0) {
-        double most = evaluator->max_force_squared;
-        for (const struct position *force = evaluator->read_forces; force < evaluator->read_forces + load.atoms;
-             force++)
-            most = GREATER(most, vector_dot(force->at, force->at));
-        evaluator->max_force_squared = most;
-        result_append(evaluator->forces, (const double *)evaluator->read_forces, 3 * load.atoms);
-    }
+}
+
+static void store_forces(struct evaluator *evaluator, int64_t atoms)
+{
+    double most = evaluator->max_force_squared;
+    for (const struct position *force = evaluator->read_forces; force < evaluator->read_forces + atoms; force++)
+        most = GREATER(most, vector_dot(force->at, force->at));
+    evaluator->max_force_squared = most;
+    result_append(evaluator->forces, (const double *)evaluator->read_forces, 3 * atoms);
+}
+
+static bool store_load_before(struct evaluator *evaluator)
+{
+    struct device *device = evaluator->run->device;
+    struct load load = evaluator->unstored;
     evaluator->unstored = (struct load){0};
+    if (load.atoms == 0)
+        return true;
+    if (!device->ops->collect(device))
+        return false;
+    store_energies(evaluator, load);
+    if (evaluator->forces)
+        store_forces(evaluator, load.atoms);
+    return true;
 }
 
 static bool take_up_load(struct evaluator *evaluator)
@@ -178,9 +193,10 @@ static bool end_load(struct evaluator *evaluator)
         cells_sort(evaluator->potential.cells, evaluator->load.set);
     if (!evaluator->request.network)
         return true;
-    store_load_before(evaluator);
+    if (!store_load_before(evaluator))
+        return false;
     evaluator->unstored = load;
-    return potential_read(&evaluator->potential, evaluator->read_energies, evaluator->read_forces);
+    return potential_read_later(&evaluator->potential, evaluator->read_energies, evaluator->read_forces);
 }
 
 static bool add_slice(struct evaluator *evaluator, int64_t count)
@@ -207,9 +223,8 @@ bool evaluator_advance(struct evaluator *evaluator, double work)
             return false;
         left -= count;
     }
-    store_load_before(evaluator);
     evaluator->run->finished = evaluator->load.atoms == 0;
-    return true;
+    return store_load_before(evaluator);
 }
 
 bool evaluator_keep(struct evaluator *evaluator, struct checkpoint *checkpoint)

@@ -158,14 +158,19 @@ bool potential_add(struct potential *potential, int64_t first, int64_t count)
             ops->add_forces(device, centres, potential->coefficients, potential->slopes, potential->sums));
 }
 
-bool potential_read(struct potential *potential, double *energies, struct position *forces)
+bool potential_read_later(struct potential *potential, double *energies, struct position *forces)
 {
     struct device *device = potential->device;
     size_t count = (size_t)potential->atom_count;
     if (forces && !potential->ops->total_forces(device, potential->sums, potential->atom_count, potential->forces))
         return false;
-    return device->ops->download(device, energies, potential->energies, count * sizeof *energies) &&
-           (!forces || device->ops->download(device, forces, potential->forces, count * sizeof *forces));
+    return device->ops->download_later(device, energies, potential->energies, count * sizeof *energies) &&
+           (!forces || device->ops->download_later(device, forces, potential->forces, count * sizeof *forces));
+}
+
+bool potential_read(struct potential *potential, double *energies, struct position *forces)
+{
+    return potential_read_later(potential, energies, forces) && potential->device->ops->collect(potential->device);
 }
 
 void potential_keep(struct potential *potential, struct checkpoint *checkpoint, int64_t added)

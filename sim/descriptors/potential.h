@@ -54,5 +54,8 @@ bool potential_add(struct potential *potential, int64_t first, int64_t count);
 /* Once every atom has been added. Both are for each atom, on the host, and `forces` may be NULL. */
 bool potential_read(struct potential *potential, double *energies, struct position *forces);
 
+/* The same, but they are there only after the device's collect(). Other frames may be loaded meanwhile. */
+bool potential_read_later(struct potential *potential, double *energies, struct position *forces);
+
 /* Saves or loads what the first `added` atoms have given. Their frames must be loaded. */
 void potential_keep(struct potential *potential, struct checkpoint *checkpoint, int64_t added);
