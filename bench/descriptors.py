@@ -65,8 +65,9 @@ class Descriptors:
         return gold.shaken(gold.icosahedron(), self.sizes.frames)
 
     def job_of(self, frames: gold.Array, edge: float = 0) -> Job:
-        spec = {"type": "descriptors", "structure": {"file": "gold.xyz"}, "network": self.network.as_json()}
-        return Job(spec, {"frames": (len(frames), 0)}, gold.xyz_text(frames, edge))
+        spec = {"type": "descriptors", "structure": {"file": "gold.xyz"}, "network": {"file": "network.json"}}
+        files = {"network.json": json.dumps(self.network.as_json()).encode()}
+        return Job(spec, {"frames": (len(frames), 0)}, gold.xyz_text(frames, edge), files)
 
     @cached_property
     def clusters_job(self) -> Job:
@@ -106,7 +107,7 @@ class Descriptors:
         """The baseline is a plain write and sync of as many bytes as the job must make durable."""
         job, result_bytes = self.clusters_job, self.frames.nbytes * 4 // 3
         self.report_clusters("uploaded", self.uploaded, len(job.xyz) + result_bytes)
-        held = Job(job.spec | {"structure": {"job": self.uploaded.job_id, "file": "gold.xyz"}}, job.expected)
+        held = replace(job, spec=job.spec | {"structure": {"job": self.uploaded.job_id, "file": "gold.xyz"}}, xyz=b"")
         self.report_clusters(
             "another job's file", self.time_clusters_on(self.service, held, self.frames, RUNS), result_bytes
         )

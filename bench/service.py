@@ -8,7 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,8 @@ class Job:
     expected: dict[str, tuple[float, float]]
     # The text of the XYZ file that the spec names, if it does.
     xyz: bytes = b""
+    # Any others, by name.
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,13 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
 def encode(job: Job, device: str) -> tuple[bytes, str]:
     """The body of a submission, and its content type."""
     spec = json.dumps(job.spec | {"device": device}).encode()
-    if not job.xyz:
+    files = job.files | ({job.spec["structure"]["file"]: job.xyz} if job.xyz else {})
+    if not files:
         return spec, "application/json"
     opening = f"--{BOUNDARY}\r\nContent-Disposition: form-data; name="
     parts = [
         f'{opening}"job"\r\n\r\n'.encode() + spec,
-        f'{opening}"file"; filename="{job.spec["structure"]["file"]}"\r\n\r\n'.encode() + job.xyz,
+        *(f'{opening}"file"; filename="{name}"\r\n\r\n'.encode() + content for name, content in files.items()),
         f"--{BOUNDARY}--\r\n".encode(),
     ]
     return b"\r\n".join(parts), f"multipart/form-data; boundary={BOUNDARY}"

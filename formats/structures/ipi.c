@@ -26,7 +26,7 @@ static bool read_unit(struct reading *reading, const char *line, const char *tag
                      (int)LESSER(strcspn(name, "} "), 20), name);
 }
 
-bool ipi_read_units(struct reading *reading, const char *line)
+static bool read_tags(struct reading *reading, const char *line, struct length_units *units)
 {
     static const char *const others[] = {"velocities{", "momenta{",    "forces{",
                                          "v_centroid{", "p_centroid{", "f_centroid{"};
@@ -34,9 +34,15 @@ bool ipi_read_units(struct reading *reading, const char *line)
         if (strstr(line, others[i]))
             return fail_line(reading, "this frame holds i-PI's %.*s. Send the file with the positions.",
                              (int)strlen(others[i]) - 1, others[i]);
+    return read_unit(reading, line, "positions{", &units->positions) &&
+           read_unit(reading, line, "x_centroid{", &units->positions) &&
+           read_unit(reading, line, "cell{", &units->cell);
+}
+
+bool ipi_read_units(struct reading *reading, const char *line)
+{
     struct length_units units = {1, 1};
-    if (!read_unit(reading, line, "positions{", &units.positions) ||
-        !read_unit(reading, line, "x_centroid{", &units.positions) || !read_unit(reading, line, "cell{", &units.cell))
+    if (strchr(line, '{') && !read_tags(reading, line, &units))
         return false;
     struct length_units before = reading->units;
     reading->units = units;

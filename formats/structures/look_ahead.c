@@ -175,13 +175,32 @@ static struct piece *catch_up(struct look_ahead *ahead, const struct xyz_columns
     return is_there && same_columns(&ahead->columns, columns) ? piece : NULL;
 }
 
-/* The last two of a run of kept lines are left to the reader, which needs their words to judge the file's end. */
+/* Unless a frame ends with more lines to come, the last two of a run of kept lines are left to the reader, which needs
+ * their words to judge the file's end. */
 static int32_t count_takeable(const struct piece *piece, int64_t most)
 {
     const uint8_t *first = &piece->species_of_lines[piece->next_line];
     int64_t in_view = LESSER(piece->line_count - piece->next_line, most);
     const uint8_t *not_kept = memchr(first, NOT_KEPT, (size_t)in_view);
+    if (!not_kept && piece->next_line + in_view < piece->line_count)
+        return (int32_t)most;
     return (int32_t)GREATER((not_kept ? not_kept - first : in_view) - 2, 0);
+}
+
+/* With one species, all at once. */
+static bool give_kinds(struct builder *builder, struct piece *piece, struct span span)
+{
+    const uint8_t *species = &piece->species_of_lines[span.first];
+    uint16_t *kinds = &builder->structure->kinds[span.site];
+    int32_t run = piece->species_count == 1 ? span.count : 1;
+    for (int32_t first = 0; first < span.count; first += run) {
+        int *known = &piece->kinds[species[first]];
+        if (*known < 0 && (*known = builder_species_kind(builder, piece->species[species[first]])) < 0)
+            return false;
+        for (int32_t i = first; i < first + run; i++)
+            kinds[i] = (uint16_t)*known;
+    }
+    return true;
 }
 
 bool look_ahead_take(struct look_ahead *ahead, const struct xyz_columns *columns, int64_t most, int64_t *count)
@@ -194,14 +213,8 @@ bool look_ahead_take(struct look_ahead *ahead, const struct xyz_columns *columns
         return true;
     if (!builder_extend(builder, span.count))
         return false;
-    const uint8_t *species = &piece->species_of_lines[span.first];
-    uint16_t *kinds = &structure->kinds[span.site];
-    for (int32_t i = 0; i < span.count; i++) {
-        int *kind = &piece->kinds[species[i]];
-        if (*kind < 0 && (*kind = builder_species_kind(builder, piece->species[species[i]])) < 0)
-            return false;
-        kinds[i] = (uint16_t)*kind;
-    }
+    if (!give_kinds(builder, piece, span))
+        return false;
     piece->spans[piece->span_count++] = span;
     piece->next_line += span.count;
     ahead->reading->lines.rest += piece->offsets[piece->next_line] - piece->offsets[span.first];

@@ -8,7 +8,7 @@
 /* NULL if the text is too short to gain from it, or there is only one core. */
 struct look_ahead *look_ahead_new(struct reading *reading);
 
-/* Moves past fewer than `most` kept lines, and adds their atoms to the frame and their number to `*count`. */
+/* Moves past up to `most` kept lines, and adds their atoms to the frame and their number to `*count`. */
 bool look_ahead_take(struct look_ahead *ahead, const struct xyz_columns *columns, int64_t most, int64_t *count);
 
 /* The positions of the atoms that were taken are in the structure only after this. */

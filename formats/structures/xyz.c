@@ -100,7 +100,7 @@ static bool read_atoms(struct xyz *xyz, int64_t most, int64_t *count)
     for (*count = 0; *count < most; ++*count) {
         if (xyz->ahead && xyz->doubts.line && !look_ahead_take(xyz->ahead, columns, most - *count, count))
             return false;
-        if (!row_next(reading, &xyz->row, columns->table.needed) ||
+        if (*count == most || !row_next(reading, &xyz->row, columns->table.needed) ||
             (xyz->row.count == 1 && *reading->lines.rest && is_count(&xyz->row, &(int64_t){0})))
             break;
         if (!read_atom(xyz))

@@ -24,6 +24,8 @@ static const char *value_end(const char *value)
 
 bool xyz_next_pair(const char **rest, struct xyz_pair *pair)
 {
+    if (!strchr(*rest, '='))
+        return false;
     for (const char *at = *rest; *(at += strspn(at, XYZ_BLANKS ",;")) != '\0';) {
         const char *key = at + (*at == '"');
         size_t length = strcspn(key, XYZ_BLANKS "=\"");

@@ -41,14 +41,21 @@ static int64_t *start_clusters(struct atoms *atoms, struct arena *arena, struct 
     return atoms->clusters ? arena_array(arena, frames, count_bytes, error) : NULL;
 }
 
-/* Of the least ball about `middle` that holds them. */
-static double diameter_about(struct position middle, const struct position *positions, int64_t count, int threads)
+static double farthest_squared(struct position middle, struct part part)
+{
+    double farthest = 0;
+    for (int64_t i = 0; i < part.count; i++)
+        farthest = GREATER(farthest, squared_distance(part.positions[i], middle));
+    return farthest;
+}
+
+static double farthest_in_parts(struct position middle, const struct structure *structure, int64_t frame, int threads)
 {
     double farthest = 0;
 #pragma omp parallel for num_threads(threads) reduction(max : farthest)
-    for (int64_t i = 0; i < count; i++)
-        farthest = GREATER(farthest, squared_distance(positions[i], middle));
-    return 2 * sqrt(farthest);
+    for (int number = 0; number < threads; number++)
+        farthest = fmax(farthest, farthest_squared(middle, part_of(structure, frame, number, threads)));
+    return farthest;
 }
 
 struct measuring {
@@ -62,11 +69,9 @@ static double cost_of_measuring(const void *context, int64_t frame)
     return (double)measuring->atoms->structure.frames[frame].count * NANOSECONDS_TO_MEASURE;
 }
 
-static void measure_listed(void *context, int64_t frame, int threads)
+/* Also adds to the counts of the kinds. */
+static struct bounds bounds_in_parts(const struct structure *structure, int64_t frame, int threads, int64_t *counts)
 {
-    const struct measuring *measuring = context;
-    const struct structure *structure = &measuring->atoms->structure;
-    int64_t *counts = measuring->counts + frame * structure->kind_count;
     struct bounds bounds = bounds_of(NULL, 0);
 #pragma omp parallel for ordered num_threads(threads)
     for (int number = 0; number < threads; number++) {
@@ -81,9 +86,24 @@ static void measure_listed(void *context, int64_t frame, int threads)
                 counts[kind] += own_counts[kind];
         }
     }
+    return bounds;
+}
+
+/* Even a team of one thread takes as long to start as a small frame to measure. */
+static void measure_listed(void *context, int64_t frame, int threads)
+{
+    const struct measuring *measuring = context;
+    const struct structure *structure = &measuring->atoms->structure;
     const struct frame *listed = &structure->frames[frame];
+    struct part whole = part_of(structure, frame, 0, 1);
+    int64_t *counts = measuring->counts + frame * structure->kind_count;
+    if (threads == 1)
+        count_kinds(whole, structure->kind_count, counts);
+    struct bounds bounds =
+        threads == 1 ? bounds_of(whole.positions, whole.count) : bounds_in_parts(structure, frame, threads, counts);
+    struct position middle = bounds_middle(&bounds);
     double extent =
-        diameter_about(bounds_middle(&bounds), structure->positions + listed->first, listed->count, threads);
+        2 * sqrt(threads == 1 ? farthest_squared(middle, whole) : farthest_in_parts(middle, structure, frame, threads));
     measuring->atoms->clusters[frame] = (struct cluster){listed->first, listed->count, counts, bounds, extent};
 }
 

@@ -278,14 +278,29 @@ static struct crowding search_pairs(const struct search *search)
     return crowding;
 }
 
+/* It needs no sorting and no threads, which would take most of the time of a file with many small frames. */
+static struct crowding search_only_bucket(struct search search)
+{
+    struct entry entries[POINTS_OF_A_BUCKET];
+    uint32_t links[POINTS_OF_A_BUCKET];
+    for (uint32_t i = 0; i < search.count; i++)
+        entries[i] = (struct entry){i & INT32_MAX};
+    search.entries = entries;
+    search.links = links;
+    search.ends = &search.count;
+    return search_bucket(&search, 0);
+}
+
 bool crowding_find(struct crowding *crowding, const struct position *points, const bool *is_passive, int64_t count,
                    double distance, int threads, struct error *error)
 {
     struct arena arena = {0};
     struct search search = {points, is_passive, count, distance, threads};
-    bool ok = count <= FEW_POINTS || fill_buckets(&search, &arena, error);
+    bool ok = count <= POINTS_OF_A_BUCKET || fill_buckets(&search, &arena, error);
     if (ok)
-        *crowding = count <= FEW_POINTS ? search_pairs(&search) : search_buckets(&search);
+        *crowding = count <= FEW_POINTS           ? search_pairs(&search)
+                    : count <= POINTS_OF_A_BUCKET ? search_only_bucket(search)
+                                                  : search_buckets(&search);
     if (ok && crowding->count > 0)
         crowding->partner = partner_of(&search, crowding->first);
     arena_release(&arena);

@@ -34,6 +34,12 @@ static bool settle_cells(struct atoms *atoms, struct arena *arena, struct error 
     return true;
 }
 
+/* A shape's atoms are measured once they are cut. */
+static bool measure(struct atoms *atoms, struct arena *arena, struct error *error)
+{
+    return atoms->shape || clusters_of_listed(atoms, arena, error);
+}
+
 static bool parse(struct atoms *atoms, const struct job *job, struct arena *arena, const char *path, const char *parsed,
                   struct error *error)
 {
@@ -52,7 +58,8 @@ static bool parse(struct atoms *atoms, const struct job *job, struct arena *aren
     if (atoms->is_periodic && !atoms->shape && !settle_cells(atoms, arena, error))
         return false;
     struct saving *saving = parsed && !job->is_accepted ? structure_start_saving(structure, arena, parsed) : NULL;
-    return overlaps_check(atoms, arena, error) && (!saving || structure_finish_saving(saving, error));
+    return overlaps_check(atoms, arena, error) && measure(atoms, arena, error) &&
+           (!saving || structure_finish_saving(saving, error));
 }
 
 /* Each frame of each point is a frame here, as in the download. All points have the same kinds. */
@@ -140,9 +147,9 @@ static bool load(struct atoms *atoms, const struct job *job, struct arena *arena
     if (is_particle(&atoms->source, job, path))
         return take_particles(atoms, arena, path, error);
     const char *parsed = source_parsed_path(job, &atoms->source, ".atoms");
-    bool ok =
-        (parsed && structure_load(&atoms->structure, arena, parsed)) || parse(atoms, job, arena, path, parsed, error);
-    return ok && (atoms->shape || clusters_of_listed(atoms, arena, error));
+    if (parsed && structure_load(&atoms->structure, arena, parsed))
+        return measure(atoms, arena, error);
+    return parse(atoms, job, arena, path, parsed, error);
 }
 
 static const struct kept_atoms *load_first(const struct atoms *atoms, const struct job *job)
