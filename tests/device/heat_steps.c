@@ -188,6 +188,29 @@ static void heat_steps_of_a_large_box_equal_plain_ones(void **state)
         check_box(device, box_of(mesh_for_case((int64_t[]){1, 262200, 17}, 5, true), 5), 1);
 }
 
+static void assert_division_changes_no_bit(struct device *device, struct heat_box box)
+{
+    const void *start = random_field(&box.mesh, 200, HOTTEST);
+    struct stepped whole = stepped_in_calls(device, box, start, (int[]){4, 0}, 3);
+    struct stepped divided = stepped_in_calls(device, box, start, (int[]){1, 2, 1, 0}, 3);
+    assert_that(memcmp(whole.temperature, divided.temperature, mesh_array_bytes(&box.mesh)) == 0);
+    assert_that(memcmp(whole.accounts, divided.accounts, account_bytes(&box)) == 0);
+}
+
+/* A GPU takes larger patches for larger boxes. */
+static void heat_steps_of_a_box_in_bricks_equal_plain_ones_however_they_are_divided(void **state)
+{
+    static const int64_t middling[][3] = {{128, 128, 32}, {64, 62, 66}, {32, 32, 32}};
+    struct device *device = open_device();
+    for (size_t shape = backend.machine.is_gpu ? 0 : 2; shape < COUNT_OF(middling); shape++) {
+        for (int variant = 0; variant < VARIANTS; variant++) {
+            struct heat_box box = box_of(mesh_for_case(middling[shape], variant, variant == 1), variant);
+            check_box(device, box, 9);
+            assert_division_changes_no_bit(device, box);
+        }
+    }
+}
+
 static void heat_steps_of_a_small_box_equal_plain_ones_for_long(void **state)
 {
     static const int64_t small[][3] = {{1, 1, 50}, {1, 1, 2100}, {35, 1, 50}};
@@ -210,11 +233,7 @@ static void heat_steps_give_the_same_bits_however_the_grains_are_divided(void **
     struct device *device = open_device();
     for (int shape = 0; shape < SHAPES; shape++) {
         struct heat_box box = box_of(mesh_for_case(shapes[shape], shape % 3, shape % 2), shape % 3);
-        const void *start = random_field(&box.mesh, 200, HOTTEST);
-        struct stepped whole = stepped_in_calls(device, box, start, (int[]){4, 0}, 3);
-        struct stepped divided = stepped_in_calls(device, box, start, (int[]){1, 2, 1, 0}, 3);
-        assert_that(memcmp(whole.temperature, divided.temperature, mesh_array_bytes(&box.mesh)) == 0);
-        assert_that(memcmp(whole.accounts, divided.accounts, account_bytes(&box)) == 0);
+        assert_division_changes_no_bit(device, box);
     }
 }
 
@@ -355,6 +374,7 @@ int test_heat_steps(void)
     const struct CMUnitTest tests[] = {
         TEST(heat_steps_of_a_box_equal_plain_ones_and_conserve_energy),
         TEST(heat_steps_of_a_large_box_equal_plain_ones),
+        TEST(heat_steps_of_a_box_in_bricks_equal_plain_ones_however_they_are_divided),
         TEST(heat_steps_of_a_small_box_equal_plain_ones_for_long),
         TEST(heat_steps_give_the_same_bits_however_the_grains_are_divided),
         TEST(heat_steps_leave_a_box_at_the_temperature_outside_exactly_as_it_is),

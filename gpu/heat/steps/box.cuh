@@ -12,8 +12,7 @@ struct box_stepper {
     bool (*take_several)(const box_stepper *stepper, const heat_box *box, const void *from, void *to, int steps);
     int fewest_steps, most_steps;
     box_tiling tiling;
-    bool overlaps;          /* a launch is set up while the one before it still runs */
-    bool starts_next_early; /* and its blocks take their places as soon as there is room */
+    bool overlaps; /* a launch is set up while the one before it still runs */
 };
 
 /* Each fills in the stepper, unless the box does not suit it. */
@@ -32,7 +31,6 @@ bool box_prepare(box_stepper *stepper, Kernel kernel, int shared_bytes)
         cudaFuncGetAttributes(&built, kernel))
         return false;
     stepper->overlaps = built.ptxVersion >= 90; /* only then does the kernel wait for the one before */
-    stepper->starts_next_early = true;
     return true;
 }
 
@@ -47,12 +45,11 @@ bool box_launch(const box_stepper *stepper, Kernel kernel, dim3 blocks, dim3 thr
 }
 
 /* Only after this may a kernel touch memory. */
-__device__ __forceinline__ void await_launch_before(bool starts_next)
+__device__ __forceinline__ void await_launch_before()
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    if (starts_next)
-        asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

@@ -4,9 +4,10 @@
 
 enum { MOST_BRICK_STEPS = 1 << 16, DEEPEST_BLOCK = 64 };
 
-/* Rough costs on an H100, which only pick the bricks. The last two are for each cell of one. */
-static const double LAUNCH_MICROSECONDS = 3, BARRIER_MICROSECONDS = 0.1, LOAD_MICROSECONDS = 1.2e-4;
-static const double SHARING_MICROSECONDS = 4e-5;
+/* Costs on an H100, which only pick the bricks. A step takes the time for one patch's cells, one after another, and
+ * then some for each cell of the brick. */
+static const double LAUNCH_MICROSECONDS = 2.2, LOAD_MICROSECONDS = 1e-4;
+static const double BARRIER_MICROSECONDS = 0.25, PATCH_CELL_MICROSECONDS = 0.03, SHARING_MICROSECONDS = 3e-5;
 
 template <class Shape>
 static bool step_bricks(const box_stepper *stepper, const heat_box *box, const void *from, void *to, int steps)
@@ -16,8 +17,7 @@ static bool step_bricks(const box_stepper *stepper, const heat_box *box, const v
     auto patches = [&](int axis) { return unsigned(axes[axis].extent / Shape::length(axis)); };
     return box_launch(stepper, brick_kernel<Shape>, dim3(axes[2].count, axes[1].count, axes[0].count),
                       dim3(patches(2), patches(1), patches(0)), Shape::SHARED_BYTES, *box, stepper->tiling,
-                      box_rates<Real>(box), static_cast<const Real *>(from), static_cast<Real *>(to), steps,
-                      stepper->starts_next_early);
+                      box_rates<Real>(box), static_cast<const Real *>(from), static_cast<Real *>(to), steps);
 }
 
 /* The shortest bricks of which at most `count` cover the axis. False if patches do not fit it so. */
@@ -74,7 +74,7 @@ static double step_microseconds(const box_tiling &tiling, int steps)
     const double cells = double(tiling.cells_in_tile());
     const double shared_values = 1 + 2.0 / Shape::length(0) + 2.0 / Shape::length(1) + 2.0 / Shape::length(2);
     return (LAUNCH_MICROSECONDS + LOAD_MICROSECONDS * cells) / steps + BARRIER_MICROSECONDS +
-           SHARING_MICROSECONDS * shared_values * cells;
+           PATCH_CELL_MICROSECONDS * Shape::CELLS + SHARING_MICROSECONDS * shared_values * cells;
 }
 
 /* Takes this shape if it beats the least time for a step so far. */
@@ -98,7 +98,8 @@ static bool plan_in(box_stepper *stepper, const heat_box *box, bool has_fast_ari
     if (has_fast_arithmetic && box->mesh.size > 1024) {
         consider<brick_shape<Real, 4, 1, 2, 512>>(stepper, box, &least);
         consider<brick_shape<Real, 2, 2, 2, 512>>(stepper, box, &least);
-        consider<brick_shape<Real, 4, 2, 4, 384>>(stepper, box, &least);
+        consider<brick_shape<Real, 4, 2, 2, 512>>(stepper, box, &least);
+        consider<brick_shape<Real, 4, 4, 2, 384>>(stepper, box, &least);
     }
     return stepper->take_several != nullptr;
 }

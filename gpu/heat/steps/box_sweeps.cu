@@ -17,7 +17,7 @@ static bool sweep(const box_stepper *stepper, const heat_box *box, const void *f
     return box_launch(stepper, sweep_kernel<Shape>, unsigned(stepper->tiling.count()), Shape::THREADS,
                       Shape::SHARED_BYTES, *box, stepper->tiling, box_rates<Real>(box),
                       Real(box->heating * box->uniform_source), static_cast<const Real *>(from),
-                      static_cast<Real *>(to), stepper->starts_next_early);
+                      static_cast<Real *>(to));
 }
 
 /* Along the slow axis the stretches do not overlap: each starts its pipeline early. Short ones repeat more of that, and

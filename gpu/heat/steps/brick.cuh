@@ -13,16 +13,17 @@
 
 /* A patch is DEPTH by ROWS by WIDTH cells, and a brick has at most THREADS of them. The box and the halos are a whole
  * number of patches, so a brick owns all of a patch or none. */
-template <class Real_, int DEPTH, int ROWS, int WIDTH, int THREADS_, int BUFFERS_ = 2, bool SKIPS_ = true>
+template <class Real_, int DEPTH, int ROWS, int WIDTH, int THREADS_>
 struct brick_shape {
     using Real = Real_;
-    static constexpr int BUFFERS = BUFFERS_;
-    static constexpr bool SKIPS = SKIPS_;
     static constexpr int CELLS = DEPTH * ROWS * WIDTH, THREADS = THREADS_;
-    static constexpr int SHARED_BYTES = BUFFERS * CELLS * THREADS * sizeof(Real);
+    static constexpr int SHARED_BYTES = 2 * CELLS * THREADS * sizeof(Real);
 
     /* So many cells of a row are loaded together. */
     static constexpr int PACK = WIDTH % 2 ? 1 : 2;
+
+    /* A patch whose steps can no longer reach an owned cell rests, unless that branch would spill its registers. */
+    static constexpr bool SKIPS = CELLS <= 16;
 
     /* A large patch leaves no registers for a source of each cell's own. */
     static constexpr bool HOLDS_SOURCE = CELLS <= 8;
@@ -59,7 +60,7 @@ template <class Shape>
 struct brick_patch {
     using Real = typename Shape::Real;
     using pack = cell_pack<Real, Shape::PACK>;
-    static constexpr int CELLS = Shape::CELLS, THREADS = Shape::THREADS;
+    static constexpr int CELLS = Shape::CELLS, PLANE = Shape::stride(0), THREADS = Shape::THREADS;
 
     const heat_box &box;
     const step_rates<Real> &rates;
@@ -151,27 +152,25 @@ struct brick_patch {
         for_each_cell([&](int cell) { shared[cell * THREADS + thread] = T[cell]; });
     }
 
-    /* Heat is added to the account itself in each step, so its bits do not depend on where launches end either. */
-    __device__ __forceinline__ void add_ghosts(Real *changes)
+    __device__ __forceinline__ void add_ghosts(int plane, Real *changes, box_ledger *ledger) const
     {
-        box_ledger ledger;
 #pragma unroll
         for (int side = 0; side < HEAT_SIDES; side++) {
-            if (!(ghosts >> side & 1))
+            if ((side < 2 && !Shape::lies_on(plane * PLANE, side)) || !(ghosts >> side & 1))
                 continue;
             const double rate = box.rate[side / 2];
             box_ledger excesses;
-            for_each_cell([&](int cell) {
-                if (Shape::lies_on(cell, side)) {
-                    const double excess = box_ghost_excess(&box.faces[side], T[cell]);
-                    changes[cell] = Real(fma(rate, excess, double(changes[cell])));
+#pragma unroll
+            for (int i = 0; i < PLANE; i++) {
+                if (Shape::lies_on(plane * PLANE + i, side)) {
+                    const double excess = box_ghost_excess(&box.faces[side], T[plane * PLANE + i]);
+                    changes[i] = Real(fma(rate, excess, double(changes[i])));
                     excesses.book(excess);
                 }
-            });
-            ledger.net = fma(rate, excesses.net, ledger.net);
-            ledger.gross = fma(rate, excesses.gross, ledger.gross);
+            }
+            ledger->net = fma(rate, excesses.net, ledger->net);
+            ledger->gross = fma(rate, excesses.gross, ledger->gross);
         }
-        ledger.pay_into(&booked);
     }
 
     /* Neighbours in a patch share the difference between them. */
@@ -184,17 +183,34 @@ struct brick_patch {
         return (beside(2 * axis + 1) - T[cell]) - (T[cell] - beside(2 * axis));
     }
 
+    __device__ __forceinline__ void find_changes(int plane, const Real *shared, Real *changes, box_ledger *ledger) const
+    {
+#pragma unroll
+        for (int i = 0; i < PLANE; i++)
+            changes[i] = gains[Shape::HOLDS_SOURCE ? plane * PLANE + i : 0];
+        if (ghosts)
+            add_ghosts(plane, changes, ledger);
+#pragma unroll
+        for (int i = 0, cell = plane * PLANE; i < PLANE; i++, cell++)
+            changes[i] = rates.change(changes[i], bend(cell, 0, shared), bend(cell, 1, shared), bend(cell, 2, shared));
+    }
+
+    /* A plane changes as soon as the next is done with it, so only two planes' changes take registers. Heat is added to
+     * the account itself in each step, so its bits do not depend on where launches end either. */
     __device__ __forceinline__ void step(const Real *shared)
     {
-        Real changes[CELLS];
-        for_each_cell([&](int cell) { changes[cell] = gains[Shape::HOLDS_SOURCE ? cell : 0]; });
+        Real changes[2][PLANE];
+        box_ledger ledger;
+#pragma unroll
+        for (int plane = 0; plane <= Shape::length(0); plane++) {
+            if (plane < Shape::length(0))
+                find_changes(plane, shared, changes[plane % 2], &ledger);
+#pragma unroll
+            for (int i = 0; plane > 0 && i < PLANE; i++)
+                T[(plane - 1) * PLANE + i] += changes[(plane - 1) % 2][i];
+        }
         if (ghosts)
-            add_ghosts(changes);
-        for_each_cell([&](int cell) {
-            changes[cell] =
-                rates.change(changes[cell], bend(cell, 0, shared), bend(cell, 1, shared), bend(cell, 2, shared));
-        });
-        for_each_cell([&](int cell) { T[cell] += changes[cell]; });
+            ledger.pay_into(&booked);
     }
 };
 
@@ -202,23 +218,20 @@ struct brick_patch {
 template <class Shape, class Real = typename Shape::Real>
 __global__ void __launch_bounds__(Shape::THREADS, 1)
     brick_kernel(const __grid_constant__ heat_box box, const box_tiling tiling,
-                 const __grid_constant__ step_rates<Real> rates, const Real *from, Real *to, int steps,
-                 bool starts_next)
+                 const __grid_constant__ step_rates<Real> rates, const Real *from, Real *to, int steps)
 {
     extern __shared__ __align__(16) char brick_memory[];
     brick_patch<Shape> patch = {box, rates};
     patch.find_place(tiling);
     heat_account *account =
         box_own_account(box, patch.is_owned() ? patch.ghosts : 0, patch.corner[0], patch.corner[1], patch.corner[2]);
-    await_launch_before(starts_next);
+    await_launch_before();
     patch.load(from);
     if (account)
         patch.booked = *account;
 #pragma unroll 1
     for (int left = steps; left > 0; left--) {
-        Real *shared = reinterpret_cast<Real *>(brick_memory) + left % Shape::BUFFERS * Shape::CELLS * Shape::THREADS;
-        if (Shape::BUFFERS == 1 && left < steps)
-            __syncthreads();
+        Real *shared = reinterpret_cast<Real *>(brick_memory) + left % 2 * Shape::CELLS * Shape::THREADS;
         patch.show(shared);
         __syncthreads();
         if (!Shape::SKIPS || patch.remoteness < left)

@@ -322,13 +322,12 @@ struct sweeper {
 template <class Shape, class Real = typename Shape::Real>
 __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
     sweep_kernel(const __grid_constant__ heat_box box, const box_tiling tiling,
-                 const __grid_constant__ step_rates<Real> rates, Real gain, const Real *from, Real *to,
-                 bool starts_next)
+                 const __grid_constant__ step_rates<Real> rates, Real gain, const Real *from, Real *to)
 {
     extern __shared__ __align__(16) char sweep_memory[];
     sweeper<Shape> thread = {box, rates, gain};
     thread.find_place(tiling);
-    await_launch_before(starts_next);
+    await_launch_before();
     thread.sweep(from, to, reinterpret_cast<typename Shape::row *>(sweep_memory));
     thread.settle();
 }
