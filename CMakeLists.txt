@@ -4,6 +4,7 @@ project(simqd VERSION 0.1.0 LANGUAGES C)
 set(SIMQD_CUDA AUTO CACHE STRING "Build the GPU worker: ON, OFF, or AUTO to do so if there is a CUDA toolkit")
 option(SIMQD_WERROR "Treat warnings as errors" OFF)
 option(SIMQD_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(SIMQD_FUZZ "Build the fuzzers, which takes clang" OFF)
 option(SIMQD_TESTS "Build the tests" ON)
 option(SIMQD_CLIENT_ONLY "Build simq alone, which needs only libcurl and cJSON" OFF)
 

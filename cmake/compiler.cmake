@@ -14,4 +14,8 @@ if(SIMQD_SANITIZE)
     list(APPEND c_options ${sanitizers} -fno-omit-frame-pointer -O1 -g1)
     add_link_options(${sanitizers})
 endif()
+if(SIMQD_FUZZ)
+    # Clang counts NULL + 0, the end of an empty list, as an overflow.
+    list(APPEND c_options -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")

@@ -31,8 +31,9 @@ void cpu_list_points(const struct grid *grid, int64_t first, int count, double p
 int64_t cpu_evaluate(const struct evaluation *evaluation, int64_t first, int64_t end);
 
 /* Has a function built a second time with wider vectors, for the processors that have them. The bits are the same. The
- * choice is made before the thread sanitizer is ready for it, and the address sanitizer leaves no loop to vectorise. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
+ * choice is made before the thread sanitizer is ready for it, and the address sanitizer leaves no loop to vectorise.
+ * Clang will not pass a vector from such a function to one that is inlined in it. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 #define CPU_VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define CPU_VECTORISED
