@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 
-from loads import download, memory, response, status, submissions
+from loads import download, memory, response, soak, status, submissions
 from loads.box import Setup
 from loads.report import print_heading
 from options import find_places, make_parser
@@ -25,13 +25,18 @@ PARTS = {
     "memory": memory.measure,
     "start": response.measure_starts,
     "stop": response.measure_stops,
+    "soak": soak.measure,
 }
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = make_parser(__doc__, PARTS, "where the jobs run [gpu]")
     parser.add_argument("--quick", action="store_true", help="a smoke test: small sizes, and no targets")
-    return parser.parse_args()
+    parser.set_defaults(only=None)
+    arguments = parser.parse_args()
+    # That one takes an hour, so it must be asked for.
+    arguments.only = arguments.only or [name for name in PARTS if arguments.quick or name != "soak"]
+    return arguments
 
 
 def run_parts(arguments: argparse.Namespace) -> None:

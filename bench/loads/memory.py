@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jobs
 import machine
@@ -33,7 +33,7 @@ class Reading:
 
 
 def with_keys(job: Job, **keys: object) -> Job:
-    return Job(job.spec | keys, job.expected, job.xyz)
+    return replace(job, spec=job.spec | keys)
 
 
 def job_numbered(number: int) -> Job:
@@ -61,12 +61,17 @@ def run_jobs(box: Box, numbers: range) -> None:
             check_answer(batch[i], json.loads(body), box.setup.device)
 
 
-def take_reading(box: Box, worker: int) -> Reading:
+def take_reading(box: Box, worker: int, label: str) -> Reading:
     """At rest: the threads of the last jobs and connections take a moment to end."""
+    if box.device_status()["pid"] != worker:
+        raise BenchError("The worker was replaced, which would hide a leak.")
     wait_until(lambda: box.counts()["running"] == 0, "the jobs to end")
     time.sleep(0.02 if box.setup.quick else 0.2)
     card = (machine.process_mebibytes(worker) or machine.card_mebibytes()) if box.setup.on_gpu else None
-    return Reading(footprint(box.daemon.pid), footprint(worker), card and card * 2**20)
+    now = Reading(footprint(box.daemon.pid), footprint(worker), card and card * 2**20)
+    on_card = f"; card {megabytes(now.card_bytes)}" if now.card_bytes else ""
+    print_note(f"{label}: simqd {describe(now.daemon)}; worker {describe(now.worker)}{on_card}")
+    return now
 
 
 def describe(process: Footprint) -> str:
@@ -91,6 +96,18 @@ def print_growth(setup: Setup, name: str, readings: list[Footprint]) -> None:
     )
 
 
+def report_growth(setup: Setup, readings: list[Reading]) -> None:
+    print_growth(setup, "simqd", [each.daemon for each in readings])
+    print_growth(setup, "the worker", [each.worker for each in readings])
+    card_readings = [each.card_bytes for each in readings if each.card_bytes]
+    if len(card_readings) == STAGES:
+        growth = growth_of(card_readings)
+        target = judge(setup, "flat", growth <= FLAT_CARD_BYTES)
+        print_row("growth on the card over the second half", megabytes(growth), "by nvidia-smi", target)
+    elif setup.on_gpu:
+        print_note("nvidia-smi does not tell the GPU's memory")
+
+
 @contextmanager
 def cores_for(setup: Setup) -> Iterator[None]:
     """No time is judged here, and a GPU's four jobs each want a core to wait on."""
@@ -109,19 +126,7 @@ def measure(setup: Setup) -> None:
         readings = []
         for first in range(0, STAGES * stage, stage):
             run_jobs(box, range(first, first + stage))
-            if box.device_status()["pid"] != worker:
-                raise BenchError("The worker was replaced, which would hide a leak.")
-            readings.append(now := take_reading(box, worker))
-            card = f"; card {megabytes(now.card_bytes)}" if now.card_bytes else ""
-            print_note(f"{first + stage:>5} jobs: simqd {describe(now.daemon)}; worker {describe(now.worker)}{card}")
+            readings.append(take_reading(box, worker, f"{first + stage:>5} jobs"))
         seconds = time.perf_counter() - began
     print_row(f"{STAGES * stage} small jobs, run and checked", duration(seconds), f"{STAGES * stage / seconds:.0f}/s")
-    print_growth(setup, "simqd", [each.daemon for each in readings])
-    print_growth(setup, "the worker", [each.worker for each in readings])
-    card_readings = [each.card_bytes for each in readings if each.card_bytes]
-    if len(card_readings) == STAGES:
-        growth = growth_of(card_readings)
-        target = judge(setup, "flat", growth <= FLAT_CARD_BYTES)
-        print_row("growth on the card over the second half", megabytes(growth), "by nvidia-smi", target)
-    elif setup.on_gpu:
-        print_note("nvidia-smi does not tell the GPU's memory")
+    report_growth(setup, readings)
