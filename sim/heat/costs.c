@@ -14,12 +14,16 @@ enum { GAIN_BY_COMPILING = 20 };
 /* For each value that goes to the disk. */
 #define SNAPSHOT_SECONDS 8e-9
 
+/* For each cell of a body with several kinds: its own, and at most all of its column's mark. */
+#define KIND_BYTES 3
+
 /* The cost of a loop over so many places: seconds to start it, and for each place. */
 struct rates {
     double gpu_start, gpu_each, cpu_start, cpu_each;
 };
 
 static const struct rates BOX_STEP = {2.2e-6, 2.6e-12, 5e-8, 1.3e-9};
+static const struct rates LONE_BOX_STEP = {2.2e-6, 6.5e-12, 5e-8, 1.3e-9};
 static const struct rates CONDUCTION = {4e-6, 6.5e-12, 3e-7, 6e-9};
 static const struct rates VARYING_CONDUCTION = {4e-6, 1.9e-11, 3e-7, 8e-9};
 static const struct rates SKIN = {1.2e-5, 1e-10, 6e-7, 4e-8};
@@ -31,6 +35,16 @@ static double loop_seconds(struct rates rates, double size, struct machine machi
 {
     double cores = fmin(fmin(machine.threads, 8), 1 + size / 32768);
     return machine.is_gpu ? rates.gpu_start + rates.gpu_each * size : rates.cpu_start + rates.cpu_each * size / cores;
+}
+
+/* A GPU takes one step in each pass over a large box that it cannot sweep: see docs/heat-methods.md. */
+static struct rates box_step_rates(const struct heat_plan *plan)
+{
+    enum { MOST_IN_BRICKS = 700000, THINNEST_SWEPT = 32 };
+    const struct heat_mesh *mesh = &plan->mesh;
+    bool is_swept = LESSER(mesh->cells[1], mesh->cells[2]) >= THINNEST_SWEPT && !plan->traits.source_varies &&
+                    !mesh->wraps[0] && !mesh->wraps[1] && !mesh->wraps[2];
+    return is_swept || mesh->size <= MOST_IN_BRICKS ? BOX_STEP : LONE_BOX_STEP;
 }
 
 /* A CPU takes as long to start a row as for so many of its cells. */
@@ -145,7 +159,7 @@ struct heat_costs heat_costs(const struct heat_plan *plan, enum heat_method_name
         costs.step = rounds_in_a_step(plan) * costs.round +
                      digits_in_a_step(plan) * solver.iterations_for_a_digit * costs.iteration;
     } else if (heat_is_box(plan)) {
-        costs.step = loop_seconds(BOX_STEP, stepped * (plan->traits.source_varies ? 1.5 : 1), machine);
+        costs.step = loop_seconds(box_step_rates(plan), stepped * (plan->traits.source_varies ? 1.5 : 1), machine);
     } else {
         costs.step = loop_seconds(heat_varying_properties(plan) ? VARYING_CONDUCTION : CONDUCTION, stepped, machine) +
                      skin + formulas + (heat_follows_temperature(plan) ? download : 0);
@@ -210,7 +224,8 @@ struct estimate heat_estimate(const struct heat_plan *plan, enum heat_method_nam
     struct estimate estimate = {
         .seconds = seconds_of(plan, method, machine),
         .memory_bytes =
-            array * (2 + heat_varying_properties(plan) + plan->traits.source_varies) + size * (plan->kind_count > 1) +
+            array * (2 + heat_varying_properties(plan) + plan->traits.source_varies) +
+            KIND_BYTES * size * (plan->kind_count > 1) +
             sizeof(int64_t) * (plan->traits.has_fluid ? fmax(size / 2, skin_cells(plan)) : skin_cells(plan)) +
             sizeof(double) * fmin(thinned, HEAT_PICTURE_VALUES) + 4 * MIB,
         .result_bytes = (thinned * array / size + 8) * (double)timeline->snapshot_times.count +

@@ -86,3 +86,4 @@ int test_diffraction(void);
 int test_histogram(void);
 int test_crystals(void);
 int test_frames(void);
+int test_memory(void);

@@ -34,5 +34,6 @@ int main(int argc, char **argv)
     failed += test_histogram();
     failed += test_crystals();
     failed += test_frames();
+    failed += test_memory();
     return failed > 0;
 }

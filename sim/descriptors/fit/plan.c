@@ -31,7 +31,7 @@ static bool plan_validation_file(struct job *job, struct error *error)
 }
 
 /* Seconds for a pass's kernels to start and end, and on the host for an entry of a triangle to take in a row. */
-#define GPU_PASS_SECONDS 6e-5
+#define GPU_PASS_SECONDS 9e-5
 #define ENTRY_SECONDS 6e-10
 
 static struct batch_cost cost_of(struct batch_cost pass, double passes, double rows_of_an_atom, int columns)
