@@ -67,3 +67,6 @@ bool get_openapi(struct request *request);
 /* dashboard.c */
 bool get_dashboard(struct request *request);
 bool get_dashboard_file(struct request *request);
+
+/* limits.c */
+void describe_limits(const struct request *request, cJSON *limits);

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "api/address.h"
+#include "api/crowd.h"
 #include "api/routes.h"
 #include "api/server.h"
 #include "queue/watch.h"
 
 #include <microhttpd.h>
 
-enum { MOST_JOB_BYTES = 8 * MIB, MOST_FILES = 1000, MOST_LISTED = 1000, LONGEST_WAIT = 3600, MOST_CONNECTIONS = 2000 };
+enum { MOST_JOB_BYTES = 8 * MIB, MOST_FILES = 1000, MOST_LISTED = 1000, LONGEST_WAIT = 3600 };
+
+/* A connection gets the longer patience once a request on it has been let in. */
+enum { FIRST_IDLE_SECONDS = 15, IDLE_SECONDS = 120, CONNECTION_BYTES = 64 * KIB };
 
 /* A status divided by 100 is below this. */
 enum { STATUS_CLASSES = 6 };

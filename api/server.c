@@ -8,9 +8,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-/* A connection gets the longer patience once a request on it has been let in. */
-enum { FIRST_IDLE_SECONDS = 15, IDLE_SECONDS = 120, CONNECTION_BYTES = 64 * KIB };
-
 struct server {
     struct server_settings settings;
     int socket;
@@ -19,6 +16,7 @@ struct server {
     struct tls tls;
     bool knows_clients; /* by their addresses. Through a tunnel or a proxy, all have the same one. */
     struct MHD_Daemon *daemon;
+    struct crowd *crowd;
     _Atomic int64_t responses[STATUS_CLASSES];
 };
 
@@ -34,6 +32,35 @@ static enum MHD_Result send_reply(struct server *server, struct request *request
     return result;
 }
 
+static void on_connection(void *context, struct MHD_Connection *connection, void **visitor,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    const struct server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *visitor = crowd_enter(server->crowd,
+                               MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    else
+        crowd_leave(*visitor);
+}
+
+static struct visitor *visitor_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+/* The routes for anyone answer at once, and so stay open to a user who has too many requests under way. */
+static bool let_in(struct request *request, const char *method, const char *path)
+{
+    if (!route_request(request, method, path))
+        return false;
+    if (request->route->audience == FOR_ANYONE)
+        return true;
+    if (!crowd_begin_request(visitor_of(request->connection), request->user.id, &request->error))
+        return false;
+    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_SECONDS);
+    return request->route->body == BODY_NONE || upload_begin(request);
+}
+
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *body, size_t *body_bytes,
                                   void **state)
@@ -46,10 +73,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                     .queue = server->queue,
                                     .settings = &server->settings,
                                     .responses = server->responses};
-        bool ok = route_request(request, method, path) && (request->route->body == BODY_NONE || upload_begin(request));
-        if (ok && request->user.id != 0)
-            MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_SECONDS);
-        return ok ? MHD_YES : send_reply(server, request, false, path);
+        return let_in(request, method, path) ? MHD_YES : send_reply(server, request, false, path);
     }
     if (*body_bytes > 0) {
         if (request->upload && !request->failed)
@@ -69,6 +93,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
         arena_release(&request->arena);
     free(request);
     *state = NULL;
+    crowd_end_request(visitor_of(connection));
 }
 
 static bool has_users(struct queue *queue, struct arena *arena, bool *found, struct error *error)
@@ -115,6 +140,7 @@ struct server *server_bind(struct arena *arena, const struct server_settings *se
     struct server *server = arena_alloc(arena, sizeof *server);
     server->settings = *settings;
     server->queue = queue;
+    server->crowd = crowd_new(arena);
     struct address address;
     bool wants_tls = settings->tls_cert || settings->tls_key;
     bool ok = address_read(arena, settings->listen, &address, error) &&
@@ -149,9 +175,9 @@ bool server_start(struct server *server, struct arena *arena, struct error *erro
         {MHD_OPTION_END},
     };
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
-    server->daemon =
-        MHD_start_daemon(server->tls.key ? flags | MHD_USE_TLS : flags, 0, NULL, NULL, on_request, server,
-                         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(server->tls.key ? flags | MHD_USE_TLS : flags, 0, NULL, NULL, on_request, server,
+                                      MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_NOTIFY_CONNECTION,
+                                      on_connection, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (!server->daemon)
         return fail_errno(error, "Cannot start the HTTP server");
     arena_defer(arena, stop_server, server);

@@ -6,6 +6,8 @@
 
 #include <cjson/cJSON.h>
 
+enum { JSON_DEEPEST_NESTING = 64 };
+
 /* Parses JSON as people save it: with a byte-order mark, in UTF-16, with comments or trailing commas. `text` is used
  * as scratch. Text that is not JSON is ERROR_MALFORMED, with line and column; a repeated key or a number beyond a
  * double is ERROR_INVALID, with its field. The arena owns the tree. */

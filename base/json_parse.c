@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_NESTING = 64, QUOTED_BYTES = 20 };
+enum { QUOTED_BYTES = 20 };
 
 struct source {
     struct buffer *text;
@@ -101,7 +101,7 @@ static bool blank_extras(struct source *source)
             *previous = ' ';
         comma_follows_value = *at == ',' && previous && !strchr("[{,:", *previous);
         depth += (*at == '[' || *at == '{') - closes;
-        if (depth > DEEPEST_NESTING)
+        if (depth > JSON_DEEPEST_NESTING)
             return fail_here(source, at, "lists and objects are nested more than 64 deep");
         previous = at;
         if (*at != '"')

@@ -1,11 +1,10 @@
 #include "sim/directory.h"
 
 #include "base/text.h"
+#include "sim/limits.h"
 
 #include <ctype.h>
 #include <string.h>
-
-enum { LONGEST_FILE_NAME = 200 };
 
 const char job_file_name_help[] =
     "Give its name alone, without folders or a leading dot, in at most 200 bytes of UTF-8.";

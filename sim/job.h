@@ -3,6 +3,7 @@
 
 #include "sim/device.h"
 #include "sim/keys/keys.h"
+#include "sim/limits.h"
 
 struct estimate {
     double seconds;
@@ -83,6 +84,9 @@ struct job_type {
 
     /* Its results that are files: see sim/attachments.h. The list ends with NULL, or is NULL. */
     const struct attachment *const *attachments;
+
+    /* Those that are not the bounds of one key, for /v1/status. The list ends with {0}, or is NULL. */
+    const struct limit *limits;
 
     /* Checks what the table cannot, completes job->plan, and sets job->estimate for job->machine. It runs at
      * submission and again before each run, so it does no heavy work beyond reading the job's files. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sim/directory.h"
 #include "sim/keys/reference.h"
+#include "sim/limits.h"
 #include "sim/source.h"
 #include "worker/attempt.h"
 #include "worker/batch.h"
@@ -18,10 +19,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-
-/* An uploaded file is read under these limits, so that no file can do worse than get its job refused. */
-enum { PLAN_CPU_SECONDS = 300 };
-#define PLAN_MEMORY_BYTES (16 * GIB)
 
 #define CHECKPOINT_SECONDS 300.0
 

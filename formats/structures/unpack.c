@@ -8,9 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-/* Coordinates pack to a third, and those of a perfect crystal to a twentieth. The ratio refuses a small file that
- * would fill the memory as soon as it has shown what it is. */
-enum { MOST_GIB = 4, MOST_RATIO = 100, FREE_MIB = 64, PIECE_BYTES = MIB };
+enum { PIECE_BYTES = MIB };
 
 static bool starts_member(const unsigned char *bytes, const unsigned char *end)
 {
@@ -19,13 +17,14 @@ static bool starts_member(const unsigned char *bytes, const unsigned char *end)
 
 static bool check_size(size_t packed, size_t unpacked, struct error *error)
 {
-    if (unpacked > MOST_GIB * GIB)
-        return fail(error, ERROR_INVALID, "It unpacks to more than the limit of %d GiB. Send fewer frames.", MOST_GIB);
-    return unpacked <= FREE_MIB * MIB || unpacked / MOST_RATIO <= packed ||
+    if (unpacked > UNPACK_MOST_GIB * GIB)
+        return fail(error, ERROR_INVALID, "It unpacks to more than the limit of %d GiB. Send fewer frames.",
+                    UNPACK_MOST_GIB);
+    return unpacked <= UNPACK_FREE_MIB * MIB || unpacked / UNPACK_MOST_RATIO <= packed ||
            fail(error, ERROR_INVALID,
                 "It unpacks to more than %d MiB and more than %d times its size, which is the limit. If it is a "
                 "structure, send it unpacked.",
-                FREE_MIB, MOST_RATIO);
+                UNPACK_FREE_MIB, UNPACK_MOST_RATIO);
 }
 
 static bool fail_memory(struct error *error)

@@ -1,11 +1,9 @@
 #include "sim/atoms/cut.h"
 
 #include "sim/atoms/walk.h"
+#include "sim/limits.h"
 
 #include <string.h>
-
-/* Each takes 12 bytes. The largest sphere of a named lattice has a tenth of these. */
-#define MOST_ROWS 5e7
 
 /* In cells. Rounding moves the edge of a solid by far less. */
 #define MARGIN 1e-5
@@ -104,12 +102,12 @@ static bool lay_rows(struct cutting *cutting, struct cut_costs *costs)
     costs->rows += (double)cutting->site_count * count[cutting->vectors[1]] * count[cutting->vectors[2]];
     if (!(count[longest] <= PARTICLE_MOST_ATOMS))
         return fail_too_many_atoms(cutting->error);
-    return costs->rows <= MOST_ROWS ||
+    return costs->rows <= PARTICLE_MOST_ROWS ||
            fail(
                cutting->error, ERROR_INVALID,
                "The shape spans %.0f × %.0f × %.0f cells, which is too many: there may be %.0f rows of atoms, over all "
                "sites and frames. Make it smaller; its size is in Å.",
-               count[0], count[1], count[2], MOST_ROWS);
+               count[0], count[1], count[2], PARTICLE_MOST_ROWS);
 }
 
 static bool start_draft(const struct cutting *cutting, struct draft *draft)

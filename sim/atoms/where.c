@@ -4,13 +4,10 @@
 #include "sim/atoms/threads.h"
 #include "sim/atoms/walk.h"
 #include "sim/expression/block.h"
+#include "sim/limits.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* An operation takes about a nanosecond. */
-#define MOST_OPERATIONS 1e10
-#define MOST_RUNS 2e7
 
 enum { OPERATIONS_OF_AN_ATOM = 5, OPERATIONS_OF_A_FUNCTION = 20 };
 
@@ -115,7 +112,7 @@ static bool check_parts(const struct sifting *sifting, const struct part *parts,
         return fail(
             error, ERROR_INVALID,
             "\"where\" breaks the rows of atoms into over %.0f pieces, which is the limit. Make the shape smaller.",
-            MOST_RUNS);
+            WHERE_MOST_RUNS);
     for (const struct part *part = parts; part < parts + count; part++) {
         if (part->has_fault)
             return fail(error, ERROR_INVALID,
@@ -162,14 +159,14 @@ bool draft_sift(struct draft *draft, const struct expression *where, struct cut_
 {
     double operations = (double)draft->atom_count * operations_of(where);
     costs->operations += operations;
-    if (costs->operations > MOST_OPERATIONS)
+    if (costs->operations > WHERE_MOST_OPERATIONS)
         return fail(error, ERROR_INVALID,
                     "\"where\" takes %d operations for each of %" PRId64
                     " atoms, and the limit is %.0e over all frames. "
                     "Shorten it, or make the shape smaller.",
-                    operations_of(where), draft->atom_count, MOST_OPERATIONS);
+                    operations_of(where), draft->atom_count, WHERE_MOST_OPERATIONS);
     struct arena scratch = {0};
-    struct sifting sifting = {&draft->particle, where, .runs_left = (int64_t)(MOST_RUNS - costs->runs)};
+    struct sifting sifting = {&draft->particle, where, .runs_left = (int64_t)(WHERE_MOST_RUNS - costs->runs)};
     bool ok = sift(draft, &sifting, &scratch, threads_for(operations), error);
     costs->runs += (double)draft->particle.run_count;
     arena_release(&scratch);

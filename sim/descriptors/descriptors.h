@@ -8,6 +8,9 @@
 #include "sim/descriptors/fit/fit.h"
 #include "sim/descriptors/network_file.h"
 
+/* Ten times what diamond has at the longest cutoff. A job cannot be stopped in the middle of an atom. */
+#define MOST_NEIGHBOURS 1e6
+
 /* As the members of struct job_type. `plan` gets a descriptors_plan that is complete but for the mode's own part, and
  * sets job->estimate. The memory of the atoms, and what atoms_report() stores, are seen to for it. */
 struct descriptors_mode {

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Ten times what diamond has at the longest cutoff. A job cannot be stopped in the middle of an atom. */
-#define MOST_NEIGHBOURS 1e6
-
 static bool check_keys_of_mode(const struct job *job, struct error *error)
 {
     const struct descriptors_plan *plan = job->plan;

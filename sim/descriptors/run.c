@@ -73,6 +73,7 @@ const struct job_type descriptors_type = {
                                          "train_energy_rmse", NULL},
     .attachments =
         (const struct attachment *const[]){&network_attachment, &relaxed_attachment, &particle_attachment, NULL},
+    .limits = (const struct limit[]){{"neighbours", MOST_NEIGHBOURS}, {"layer_neurons", MOST_NEURONS}, {0}},
     .plan = descriptors_plan,
     .start = start,
     .advance = advance,

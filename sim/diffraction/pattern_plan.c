@@ -1,5 +1,6 @@
 /* Checking what a job asks of its pattern, and what that will cost. */
 #include "sim/diffraction/diffraction.h"
+#include "sim/diffraction/limits.h"
 
 #include <inttypes.h>
 
@@ -13,12 +14,8 @@
 #define FORM_FACTOR_SECONDS 6e-8
 #define PASS_SECONDS 1e-9
 
-/* Each array is an open file. 20 elements have 210 partials. */
-enum { MOST_PARTIAL_ELEMENTS = 20 };
-
 /* The curves in memory that every job has, whatever its species. */
 enum { COMMON_CURVES = 12 };
-#define MOST_CURVE_BYTES (2.0 * GIB)
 
 /* The key's table cannot hold this default, which must stay out of a spec that has two_theta. */
 static bool take_default_q(struct job *job, struct range *q, struct error *error)

@@ -2,11 +2,10 @@
  * times as fast. They are taken afresh at the start of each block, so that rounding does not build up. */
 #include "sim/diffraction/pdf.h"
 
+#include "sim/diffraction/limits.h"
+
 #include <float.h>
 #include <stdlib.h>
-
-/* A few minutes' work if r is uneven. */
-#define MOST_TERMS 1e10
 
 #define SINE_SECONDS 2.5e-8
 #define TURN_SECONDS 1.5e-9
@@ -70,10 +69,10 @@ bool pdf_plan(struct pdf_plan *plan, const struct range *q, struct job *job, str
 {
     job_fix_coordinates(job, "/pdf/r", plan->r.values, plan->r.count);
     double terms = (double)plan->r.count * (double)q->count;
-    if (terms > MOST_TERMS)
+    if (terms > MOST_PDF_TERMS)
         return fail_at(error, "/pdf/r",
                        "The values of r times those of q make %.3g terms, and the limit is %g. Use longer steps.",
-                       terms, MOST_TERMS);
+                       terms, MOST_PDF_TERMS);
     plan->widest_step = weigh(plan, q, job->arena);
     if (plan->widest_step == 0)
         return fail_at(error, "/pdf", "G(r) is an integral over q, so it needs at least two different values of q.");

@@ -4,6 +4,7 @@
  * histograms themselves. If that breaks the promise after all, the frame starts again with finer bins. */
 #include "sim/atoms/particle_xyz.h"
 #include "sim/diffraction/diffraction.h"
+#include "sim/diffraction/limits.h"
 #include "sim/diffraction/sums/binning.h"
 
 /* Bins that proved too wide are made finer than they just need to be, so that later frames pass too. */
@@ -141,6 +142,14 @@ static bool finish(struct run *run)
     return pattern_finish(state->pattern);
 }
 
+static const struct limit limits[] = {
+    {"pdf_terms", MOST_PDF_TERMS},
+    {"partial_elements", MOST_PARTIAL_ELEMENTS},
+    {"curve_bytes", MOST_CURVE_BYTES},
+    {"histogram_bins", MOST_BINS},
+    {0},
+};
+
 const struct job_type diffraction_type = {
     .name = "diffraction",
     .help = "The powder pattern of a set of atoms, by the Debye sum. See [diffraction.md](diffraction.md).",
@@ -148,6 +157,7 @@ const struct job_type diffraction_type = {
     .plan_size = sizeof(struct diffraction_plan),
     .main_arrays = (const char *const[]){"intensity", NULL},
     .attachments = (const struct attachment *const[]){&particle_attachment, NULL},
+    .limits = limits,
     .plan = diffraction_plan,
     .start = start,
     .advance = advance,

@@ -2,12 +2,11 @@
 #include "sim/expression/parse.h"
 
 #include "base/text.h"
+#include "sim/limits.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { LONGEST_PROGRAM = 4096, DEEPEST_NESTING = 100 };
 
 enum precedence { OR = 1, AND, EQUALITY, COMPARISON, SUM, PRODUCT, PREFIX, POWER };
 
@@ -123,7 +122,8 @@ static bool expect(struct parser *parser, const char *token)
 static bool push(struct parser *parser, struct instruction instruction, bool is_complex)
 {
     if (parser->length == parser->capacity)
-        return fail_parse(parser, parser->at, "it has more than %d numbers, names and operations.", LONGEST_PROGRAM);
+        return fail_parse(parser, parser->at, "it has more than %d numbers, names and operations.",
+                          EXPRESSION_LONGEST_PROGRAM);
     if (parser->depth == EXPRESSION_DEEPEST_STACK)
         return fail_parse(parser, parser->at, "it is nested too deeply. Name some of its parts as constants.");
     parser->code[parser->length++] = instruction;
@@ -292,8 +292,8 @@ static const struct symbol *next_infix(struct parser *parser)
 
 static bool parse_infixes(struct parser *parser, enum precedence weakest)
 {
-    if (++parser->nesting > DEEPEST_NESTING)
-        return fail_parse(parser, parser->at, "it is nested more than %d deep.", DEEPEST_NESTING);
+    if (++parser->nesting > EXPRESSION_DEEPEST_NESTING)
+        return fail_parse(parser, parser->at, "it is nested more than %d deep.", EXPRESSION_DEEPEST_NESTING);
     if (!parse_operand(parser))
         return false;
     const struct symbol *previous = NULL;
@@ -327,7 +327,7 @@ bool expression_parse(struct expression *expression, struct arena *arena, const 
 {
     struct parser parser = {
         .text = text, .at = text, .constants = constants, .scope = scope, .arena = arena, .error = error};
-    parser.capacity = (int)LESSER(strlen(text) + 1, LONGEST_PROGRAM);
+    parser.capacity = (int)LESSER(strlen(text) + 1, EXPRESSION_LONGEST_PROGRAM);
     parser.code = arena_alloc(arena, (size_t)parser.capacity * sizeof *parser.code);
     if (!parse_choice(&parser))
         return false;

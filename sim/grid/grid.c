@@ -1,8 +1,6 @@
 #include "sim/grid/grid.h"
 
-/* Far beyond any memory, and small enough that sizes in bytes cannot overflow. */
-#define MOST_POINTS 1e12
-#define MOST_POINTS_ON_AXIS 1e9
+#include "sim/limits.h"
 
 const char *const axis_names[3] = {"x", "y", "z"};
 
@@ -12,7 +10,7 @@ struct grid_spec {
 
 const struct key grid_keys[] = {
     {"points", &KEY_PER_AXIS, offsetof(struct grid_spec, points), .required = true, .whole = true, .least = 1,
-     .most = MOST_POINTS_ON_AXIS, .help = "How many points, or cells, each axis has. One number makes a 1D grid."},
+     .most = GRID_MOST_POINTS_ON_AXIS, .help = "How many points, or cells, each axis has. One number makes a 1D grid."},
     {"min", &KEY_PER_AXIS, offsetof(struct grid_spec, min), .fallback = "0", .help = "Where each axis begins."},
     {"max", &KEY_PER_AXIS, offsetof(struct grid_spec, max), .required = true, .help = "Where each axis ends."},
     {0},
@@ -66,9 +64,9 @@ static bool read_grid(struct reader *reader, const struct key *key, cJSON *value
             return false;
 
     double size = (double)grid->points[0] * (double)grid->points[1] * (double)grid->points[2];
-    if (size > MOST_POINTS)
+    if (size > GRID_MOST_POINTS)
         return fail_at(reader->error, arena_printf(reader->arena, "%s/points", here),
-                       "The grid has %g points, which no device can hold. Use fewer.", size);
+                       "The grid has %g points, and the limit is %g. Use fewer.", size, GRID_MOST_POINTS);
     grid->size = (int64_t)size;
     return true;
 }

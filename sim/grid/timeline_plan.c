@@ -1,6 +1,7 @@
 /* Planning a timeline. Walking along one is in timeline_run.c. */
 #include "sim/grid/timeline.h"
 
+#include "sim/limits.h"
 #include "sim/sweep/sweep.h"
 
 #include <strings.h>
@@ -8,7 +9,6 @@
 enum { DEFAULT_SAMPLES = 101 };
 
 #define DEFAULT_MOST_BYTES 256e6
-#define MOST_STEPS 1e12
 
 /* A step may be this much longer than asked, so that rounding does not cost an extra one. */
 #define STEP_SLACK 1e-9
@@ -194,11 +194,11 @@ bool timeline_plan(struct timeline *timeline, struct job *job, const struct grid
                        "double's range.",
                        time.end, time.start);
     double steps = timeline_steps_over(span, time.step);
-    if (steps > MOST_STEPS)
+    if (steps > TIMELINE_MOST_STEPS)
         return fail_at(error, "/time",
                        "This would take %.3g steps of %g, and the limit is %g. End sooner, or allow "
                        "longer steps.",
-                       steps, time.step, MOST_STEPS);
+                       steps, time.step, TIMELINE_MOST_STEPS);
 
     choose_defaults(&output, job, grid, steps, bytes_per_point);
     *timeline = (struct timeline){.stride = output.stride};

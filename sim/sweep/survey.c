@@ -6,8 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-/* Somebody is waiting for the answer, and no job is charged for the time. A short trial tells the pace. */
-#define MOST_SECONDS 30.0
+/* A short trial tells the pace. */
 #define TRIAL_SECONDS 2.0
 
 /* Not the time on the wall, so that a busy box refuses nothing that an idle one accepts. */
@@ -58,12 +57,12 @@ bool survey_check_pace(struct survey *survey, int64_t done, struct error *error)
     }
     double spent = processor_seconds() - survey->began;
     double whole = spent / (double)(done - survey->untimed) * (double)(job->point_count - survey->untimed);
-    if (spent < TRIAL_SECONDS || whole <= MOST_SECONDS)
+    if (spent < TRIAL_SECONDS || whole <= SWEEP_MOST_SECONDS)
         return true;
     if (survey->failures == done && !survey->failures_differ)
         return fail_as_first(survey, error);
     return fail_at(error, "/sweep",
                    "Checking these %" PRId64 " points would take about %.0f s, and the limit is %g s. Split the sweep "
                    "into several jobs.",
-                   job->point_count, whole, MOST_SECONDS);
+                   job->point_count, whole, SWEEP_MOST_SECONDS);
 }

@@ -35,7 +35,7 @@ static const struct bad_job {
     {tiny_job, "'grid': {'points': 8.5, 'max': 1}", "/grid/points", "whole number"},
     {tiny_job, "'grid': {'points': [2, 2, 2, 2], 'max': 1}", "/grid/points", "1 to 3"},
     {tiny_job, "'grid': {'points': 8, 'min': 1, 'max': 1}", "/grid/max", "above min"},
-    {tiny_job, "'grid': {'points': [1e9, 1e9, 1e9], 'max': 1}", "/grid/points", "no device can hold"},
+    {tiny_job, "'grid': {'points': [1e9, 1e9, 1e9], 'max': 1}", "/grid/points", "the limit is 1e+12"},
     {tiny_job, "'grid': {'points': [1e4, 1e4, 1e4], 'max': 1e4}", "/grid/points", "memory"},
     {tiny_job, "'initial': [1, 2, 3]", "/initial", "3 entries"},
     {tiny_job, "'initial': 'y'", "/initial", "no such axis"},
