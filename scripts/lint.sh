@@ -48,6 +48,8 @@ check '*.py :!tests' "$venv/bin/mypy" --strict
 NODE_PATH=/usr/share/nodejs check '*.js' eslint --format unix --max-warnings 0
 say "tsc --project tsconfig.json"
 tsc --project tsconfig.json || failed+=(tsc)
+say scripts/check_includes.sh
+scripts/check_includes.sh || failed+=(includes)
 check '*.c' clang_tidy
 
 ((${#failed[@]} == 0)) || die "These checks failed: ${failed[*]}"

@@ -122,7 +122,7 @@ static int plan_command(struct arena *arena, const struct options *options)
     defer_to_daemon();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CPU, &(struct rlimit){PLAN_CPU_SECONDS, PLAN_CPU_SECONDS});
-#ifndef __SANITIZE_ADDRESS__ /* whose shadow memory alone is terabytes */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) /* whose shadow memory alone is terabytes */
     setrlimit(RLIMIT_DATA, &(struct rlimit){PLAN_MEMORY_BYTES, PLAN_MEMORY_BYTES});
 #endif
     struct job job;

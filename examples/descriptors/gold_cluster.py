@@ -8,9 +8,12 @@ answer: the script ends by comparing the network's minimum with the potential's 
     pip install .    # in the repository, for the module simq
     examples/descriptors/gold_cluster.py
 
+The fit takes seconds on a GPU. Without one, try --frames 20 --epochs 5.
+
 It leaves gold.xyz, network.json, structure.xyz and intensity.png in the working directory.
 """
 
+import argparse
 import itertools
 from pathlib import Path
 
@@ -23,8 +26,6 @@ Array = NDArray[np.float64]
 
 # Gupta's form, with the parameters for gold of Cleri and Rosato, Phys. Rev. B 48, 22 (1993). In eV and Å.
 A, XI, P, Q, R0 = 0.2061, 1.790, 10.229, 4.036, 2.884
-
-FRAMES = 200
 
 
 def gupta(positions: Array) -> tuple[float, Array]:
@@ -57,10 +58,10 @@ def icosahedron(spacing: float) -> Array:
     return np.asarray(sites[distinct] * spacing / np.hypot(1, golden))
 
 
-def labelled_frames(random: np.random.Generator) -> str:
+def labelled_frames(random: np.random.Generator, count: int) -> str:
     """Squeezed or stretched, shaken, and then let slide for a little, so that they surround the way to the minimum."""
     lines = []
-    for _ in range(FRAMES):
+    for _ in range(count):
         shaken = icosahedron(random.uniform(2.55, 2.9)) + random.normal(0, random.uniform(0, 0.2), (147, 3))
         positions = slide(shaken, int(random.choice([0, 1, 3, 10, 30])))
         energy, forces = gupta(positions)
@@ -91,12 +92,17 @@ def report(fit: simq.Job, relaxed: simq.Job, start: Array) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--frames", type=int, default=200)
+    parser.add_argument("--epochs", type=int, default=200)
+    sizes = parser.parse_args()
     random = np.random.default_rng(147)
     frames = Path("gold.xyz")
-    frames.write_text(labelled_frames(random))
+    frames.write_text(labelled_frames(random, sizes.frames))
     start = icosahedron(2.79) + random.normal(0, 0.05, (147, 3))
 
-    fit = simq.submit({"type": "descriptors", "name": "Gupta gold", "mode": "fit", "structure": frames})
+    training = {"mode": "fit", "structure": frames, "fit": {"epochs": sizes.epochs}}
+    fit = simq.submit({"type": "descriptors", "name": "Gupta gold"} | training)
     relaxed = simq.submit(
         {
             "type": "descriptors",

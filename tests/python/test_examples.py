@@ -1,10 +1,15 @@
 """The examples, and the theory that their comments quote. The slower ones are run on coarser grids."""
 
+import os
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from pytest import approx
 
-from harness import ROOT, Daemon, form_of
+from harness import PATIENCE, ROOT, Daemon, form_of, wait_until
 from known import load
 
 
@@ -25,7 +30,8 @@ def coarser(job):
     return job | {"grid": job["grid"] | {"points": [points // 2 for points in job["grid"]["points"]]}}
 
 
-def test_every_example_passes_a_dry_run_with_no_warning(daemon):
+def test_every_example_is_accepted_with_no_warning_and_runs(daemon):
+    """One that is too long for a test must only get under way."""
     # condensate_stirred starts from job 1.
     assert daemon.run(example(daemon, "condensate")) == 1
     assert daemon.job(1)["summary"]["chemical_potential"] == approx(np.sqrt(1000 / np.pi), rel=0.005)
@@ -36,6 +42,20 @@ def test_every_example_passes_a_dry_run_with_no_warning(daemon):
         body, media_type = form_of(path.read_bytes(), files)
         reply = daemon.request("POST", "/v1/jobs?dry_run=1", body, {"Content-Type": media_type})
         assert (reply.status, reply.json().get("warnings")) == (200, []), (path, reply.body)
+        number = daemon.submit(path.read_text(), files)
+        wait_until(lambda number=number: (job := daemon.job(number))["progress"] or job["finished"], path)
+        daemon.request("POST", f"/v1/jobs/{number}/cancel")
+        assert daemon.get(f"/v1/jobs/{number}?wait={PATIENCE}").json()["state"] in ("done", "cancelled"), path
+
+
+def test_the_fitted_gold_cluster_relaxes_to_near_the_classical_minimum(daemon, tmp_path):
+    command = [sys.executable, "-B", ROOT / "examples/descriptors/gold_cluster.py", "--frames", "12", "--epochs", "2"]
+    settings = os.environ | {"SIMQ_URL": daemon.url, "PYTHONPATH": str(ROOT / "python")}
+    said = subprocess.run(command, cwd=tmp_path, env=settings, check=True, stdout=subprocess.PIPE, text=True).stdout
+    there, least = map(float, re.findall(r"The classical \D+: (\S+) eV", said))
+    # The start is 3 eV above it.
+    assert least <= there < least + 0.3, said
+    assert (tmp_path / "intensity.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_sweep_gives_the_transmission_of_eckart(daemon):

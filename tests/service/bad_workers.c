@@ -88,7 +88,8 @@ static void a_job_that_is_stuck_in_a_live_worker_fails_and_its_neighbour_goes_on
 /* Leaves the worker so much beyond what it has, or with RLIM_INFINITY all that it may have. */
 static void limit_worker_memory(rlim_t headroom)
 {
-#ifdef __SANITIZE_ADDRESS__ /* which ends the process when it cannot map memory */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) /* which end the process when it cannot map memory \
+                                                                   */
     skip();
 #endif
     pid_t pid = worker_of("cpu");

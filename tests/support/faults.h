@@ -4,7 +4,7 @@
 #include "tests/support/jobs.h"
 
 /* Roughly how many times longer this build takes over a step, for jobs that should last alike in any build. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 enum { SLOWNESS = 12 };
 #else
 enum { SLOWNESS = 1 };
