@@ -148,6 +148,9 @@ static void unmap(void *thing)
 bool file_map(struct mapping *mapping, struct arena *arena, const char *path, struct error *error)
 {
     int64_t size = file_size(path);
+    *mapping = (struct mapping){(const unsigned char *)"", 0};
+    if (size == 0)
+        return true;
     struct arena opening = {0};
     int descriptor = file_own(&opening, open(path, O_RDONLY | O_CLOEXEC));
     void *bytes = descriptor < 0 ? MAP_FAILED : mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, descriptor, 0);

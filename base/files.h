@@ -28,7 +28,7 @@ struct mapping {
     int64_t size;
 };
 
-/* Maps a file that is not empty, for reading, until the arena is released. */
+/* Maps a file for reading, until the arena is released. */
 bool file_map(struct mapping *mapping, struct arena *arena, const char *path, struct error *error);
 
 /* Writes under another name and renames, so that nobody sees half a file. It does not sync. */

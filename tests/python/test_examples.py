@@ -53,7 +53,7 @@ def test_the_fitted_gold_cluster_relaxes_to_near_the_classical_minimum(daemon, t
     settings = os.environ | {"SIMQ_URL": daemon.url, "PYTHONPATH": str(ROOT / "python")}
     said = subprocess.run(command, cwd=tmp_path, env=settings, check=True, stdout=subprocess.PIPE, text=True).stdout
     there, least = map(float, re.findall(r"The classical \D+: (\S+) eV", said))
-    # The start is 3 eV above it.
+    # The start is about 5 eV above it.
     assert least <= there < least + 0.3, said
     assert (tmp_path / "intensity.png").read_bytes().startswith(b"\x89PNG")
 
