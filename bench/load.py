@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 
-from loads import download, memory, response, soak, status, submissions
+from loads import download, memory, response, scaling, soak, status, submissions
 from loads.box import Setup
 from loads.report import print_heading
 from options import find_places, make_parser
@@ -25,6 +25,7 @@ PARTS = {
     "memory": memory.measure,
     "start": response.measure_starts,
     "stop": response.measure_stops,
+    "scaling": scaling.measure,
     "soak": soak.measure,
 }
 

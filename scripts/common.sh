@@ -8,7 +8,7 @@
         libmicrohttpd-dev libgnutls28-dev libcjson-dev libsqlite3-dev libsodium-dev libsystemd-dev zlib1g-dev
         libfftw3-dev libcairo2-dev libfontconfig-dev fonts-dejavu-core libhdf5-dev libjs-chart.js libcurl4-openssl-dev
         libsymspg-dev)
-    test_packages=(libcmocka-dev openssl strace systemd git iproute2 groff-base
+    test_packages=(libcmocka-dev openssl strace systemd git iproute2 groff-base time
         python3-{pytest,jsonschema,selenium,numpy,pil,h5py,h5netcdf,netcdf4,xarray,vtk9,pip,hatchling})
     # Ubuntu has Chromium only as a snap. Without it, the browser's tests are reported as skipped.
     if grep -qx ID=debian /etc/os-release 2>/dev/null; then

@@ -6,9 +6,16 @@
 
 static const struct target *chosen;
 
-// NOLINTBEGIN(readability-identifier-naming,readability-non-const-parameter)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-*)
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
+const char *__lsan_default_suppressions(void);
+
+/* Fontconfig holds its caches by offsets, and not by pointers, so they look like leaks until it is closed. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfontconfig";
+}
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
@@ -26,4 +33,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
     target_take(chosen, bytes, count);
     return 0;
 }
-// NOLINTEND(readability-identifier-naming,readability-non-const-parameter)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-*)
