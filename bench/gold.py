@@ -117,4 +117,4 @@ def network() -> Network:
     first[:, 0] = second[:, 0] = 0
     first[-len(RADIAL_WIDTHS) :, 0] = gain * pair_energy() * scale[-len(RADIAL_WIDTHS) :]
     second[0, 0], last[0, 0] = 1, 1 / gain
-    return Network(shift, scale, [(weights, draw(0, 0.02, weights.shape[1])) for weights in (first, second, last)])
+    return Network(shift, scale, [(weights, draw(0, 0.02, weights.shape[1:])) for weights in (first, second, last)])

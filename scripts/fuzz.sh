@@ -16,7 +16,7 @@ cmake --preset fuzz
 cmake --build build/fuzz --target simq-fuzz
 
 # Words of the specs, which the fuzzer would be slow to guess.
-grep -ohE '`[a-z_.]+`' docs/keys.md | tr -d '`' | tr . '\n' | sort -u | sed 's/.*/"\\"&\\""/' >build/fuzz/keys.dict
+grep -oP '^\| \W\K[a-z_.]+' docs/keys.md | tr . '\n' | sort -u | sed 's/.*/"\\"&\\""/' >build/fuzz/keys.dict
 
 for target in "${targets[@]}"; do
     say "Fuzzing $target"

@@ -23,7 +23,7 @@ static bool read_periodicity(const char *comment, struct frame *frame)
     char value[XYZ_VALUE_SIZE];
     struct row flags;
     if (!xyz_find_value(comment, "pbc", value))
-        strcpy(value, frame->has_cell ? "T" : "F");
+        memcpy(value, frame->has_cell ? "T" : "F", sizeof "T");
     split_list(value, &flags);
     bool ok = flags.count == 1 || flags.count == 3;
     for (int i = 0; ok && i < flags.count; i++)

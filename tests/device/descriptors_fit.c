@@ -159,7 +159,8 @@ static void assert_errors_are_reported(const struct outcome *fit, struct labelle
         assert_that(array_of(fit, "reference_energy").at[frame] == frames.energies[frame]);
         squares[0] += pow((energy - frames.energies[frame]) / (double)(end - first), 2);
         counts[0]++;
-        for (int64_t at = 3 * first; at < 3 * end; at++, counts[1]++)
+        counts[1] += 3 * (double)(end - first);
+        for (int64_t at = 3 * first; at < 3 * end; at++)
             squares[1] += pow(forces.at[at] - frames.forces[at], 2);
     }
     const char *part = held_out ? "validation" : "train";

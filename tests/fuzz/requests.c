@@ -4,6 +4,7 @@
 #include "tests/fuzz/targets.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ struct answer {
     size_t body_bytes;
 };
 
-/* The server may answer and close before all is sent. */
+/* The server may answer and close before all is sent, and libFuzzer's timer interrupts a read. */
 static struct answer exchange(struct arena *arena, const char *head, const struct buffer *body)
 {
     struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
@@ -45,7 +46,7 @@ static struct answer exchange(struct arena *arena, const char *head, const struc
 
     struct buffer *text = buffer_new(arena, BUFFER_NO_CEILING);
     char piece[4096];
-    for (ssize_t count; (count = read(connection, piece, sizeof piece)) > 0;)
+    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(connection, piece, sizeof piece))) > 0;)
         buffer_add(text, piece, (size_t)count);
     char *gap = strstr(text->data, "\r\n\r\n");
     promise(gap);

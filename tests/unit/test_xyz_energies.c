@@ -19,7 +19,7 @@ static void an_energy_is_found_among_whatever_else(void **state)
 {
     static const char *const comments[] = {
         "energy=-12.5",
-        COLUMNS "  energy  =     -12.5 eV een - entropy=    -13.1  en(sigma->0) =    -13.2",
+        (COLUMNS "  energy  =     -12.5 eV een - entropy=    -13.1  en(sigma->0) =    -13.2"),
         "free_energy=-1 note=\"energy=-2\" energy=-1.25D1 energy_error=3",
         "i = 4, ENERGY = -12.5, time = 3",
         "Energy=-1 energy=\" -12.5\"",
