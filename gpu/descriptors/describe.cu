@@ -7,6 +7,13 @@
 
 static_assert(int(WIDTH_GROUP) == int(TILE_ROWS));
 
+/* On a multiprocessor. Smaller ones cannot hold more than 16. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+enum { BLOCKS = 20 };
+#else
+enum { BLOCKS = 16 };
+#endif
+
 struct gathering {
     const struct centres &centres;
     width_group group;
@@ -98,7 +105,7 @@ __device__ __forceinline__ static void gather(const gathering &gathering, neighb
 
 /* It reads the coefficients if it `varies`, and otherwise stores them. */
 template <bool varies>
-__global__ void __launch_bounds__(WARP, 20)
+__global__ void __launch_bounds__(WARP, BLOCKS)
     describe_kernel(const __grid_constant__ centres centres, width_group group, const position *velocities,
                     double *coefficients, double *descriptors)
 {
