@@ -4,7 +4,6 @@
 #include "tests/fuzz/targets.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -33,7 +32,7 @@ struct answer {
     size_t body_bytes;
 };
 
-/* The server may answer and close before all is sent, and libFuzzer's timer interrupts a read. */
+/* The server may answer and close before all is sent. */
 static struct answer exchange(struct arena *arena, const char *head, const struct buffer *body)
 {
     struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
@@ -46,7 +45,7 @@ static struct answer exchange(struct arena *arena, const char *head, const struc
 
     struct buffer *text = buffer_new(arena, BUFFER_NO_CEILING);
     char piece[4096];
-    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(connection, piece, sizeof piece))) > 0;)
+    for (ssize_t count; (count = read(connection, piece, sizeof piece)) > 0;)
         buffer_add(text, piece, (size_t)count);
     char *gap = strstr(text->data, "\r\n\r\n");
     promise(gap);
@@ -71,6 +70,16 @@ static void stop_server(void)
     arena_release(&of_server);
 }
 
+/* libFuzzer's timer would interrupt them. */
+static void keep_signals_from_calls(void)
+{
+    struct sigaction timer;
+    promise(sigaction(SIGALRM, NULL, &timer) == 0);
+    timer.sa_flags |= SA_RESTART;
+    promise(sigaction(SIGALRM, &timer, NULL) == 0);
+    signal(SIGPIPE, SIG_IGN);
+}
+
 static void start_server(struct arena *arena)
 {
     if (port)
@@ -84,7 +93,7 @@ static void start_server(struct arena *arena)
         .hang_seconds = 600,
     };
     struct error error;
-    signal(SIGPIPE, SIG_IGN);
+    keep_signals_from_calls();
     promise(sodium_init() >= 0);
     struct queue *queue = queue_open(&of_server, &settings, &error);
     struct server_settings listening = {"127.0.0.1:0", .most_upload_bytes = MIB};
