@@ -83,10 +83,12 @@ def keep(target):
     with tempfile.TemporaryDirectory() as directory:
         daemon = Daemon(Path(directory))
         daemon.start("--threads", "1", "--checkpoint-every", "0.1s")
-        daemon.token = daemon.add_user("lab", admin=True)
-        sums = fill(daemon)
-        jobs = [daemon.job(number) for number in listed(daemon)]
-        daemon.stop(signal.SIGKILL)
+        try:
+            daemon.token = daemon.add_user("lab", admin=True)
+            sums = fill(daemon)
+            jobs = [daemon.job(number) for number in listed(daemon)]
+        finally:
+            daemon.stop(signal.SIGKILL)
         with closing(sqlite3.connect(daemon.data / "jobs.db")) as database:
             states = {state for (state,) in database.execute("SELECT state FROM jobs")}
         assert states == {"queued", "running", "paused", "done", "failed", "cancelled"}, states
