@@ -12,7 +12,7 @@ TAILQ_HEAD(visitors, visitor);
 
 struct visitor {
     TAILQ_ENTRY(visitor) link;
-    struct visitors *list;
+    struct visitors *list; /* NULL once it is displaced */
     struct crowd *crowd;
     int socket;
     int64_t user;
@@ -20,8 +20,8 @@ struct visitor {
 
 struct crowd {
     pthread_mutex_t lock;
-    struct visitors idle, served, displaced; /* each with the oldest first */
-    int staying;                             /* in the first two */
+    struct visitors idle, served; /* each with the oldest first */
+    int staying;                  /* in both */
 };
 
 struct crowd *crowd_new(struct arena *arena)
@@ -30,15 +30,13 @@ struct crowd *crowd_new(struct arena *arena)
     pthread_mutex_init(&crowd->lock, NULL);
     TAILQ_INIT(&crowd->idle);
     TAILQ_INIT(&crowd->served);
-    TAILQ_INIT(&crowd->displaced);
     return crowd;
 }
 
 /* With the lock held. `list` is NULL for none. */
 static void move(struct visitor *visitor, struct visitors *list)
 {
-    struct crowd *crowd = visitor->crowd;
-    crowd->staying += (list && list != &crowd->displaced) - (visitor->list && visitor->list != &crowd->displaced);
+    visitor->crowd->staying += (list != NULL) - (visitor->list != NULL);
     if (visitor->list)
         TAILQ_REMOVE(visitor->list, visitor, link);
     if (list)
@@ -54,7 +52,7 @@ struct visitor *crowd_enter(struct crowd *crowd, int socket)
     struct visitor *oldest = TAILQ_FIRST(&crowd->idle);
     if (oldest && crowd->staying >= MOST_CONNECTIONS - SPARE_CONNECTIONS) {
         shutdown(oldest->socket, SHUT_RDWR);
-        move(oldest, &crowd->displaced);
+        move(oldest, NULL);
     }
     move(visitor, &crowd->idle);
     pthread_mutex_unlock(&crowd->lock);
