@@ -51,6 +51,8 @@ static double farthest_squared(struct position middle, struct part part)
 
 static double farthest_in_parts(struct position middle, const struct structure *structure, int64_t frame, int threads)
 {
+    if (threads == 1)
+        return farthest_squared(middle, part_of(structure, frame, 0, 1));
     double farthest = 0;
 #pragma omp parallel for num_threads(threads) reduction(max : farthest)
     for (int number = 0; number < threads; number++)
@@ -69,9 +71,14 @@ static double cost_of_measuring(const void *context, int64_t frame)
     return (double)measuring->atoms->structure.frames[frame].count * NANOSECONDS_TO_MEASURE;
 }
 
-/* Also adds to the counts of the kinds. */
+/* Also counts the kinds. Even a team of one thread takes as long to start as a small frame to measure. */
 static struct bounds bounds_in_parts(const struct structure *structure, int64_t frame, int threads, int64_t *counts)
 {
+    if (threads == 1) {
+        struct part whole = part_of(structure, frame, 0, 1);
+        count_kinds(whole, structure->kind_count, counts);
+        return bounds_of(whole.positions, whole.count);
+    }
     struct bounds bounds = bounds_of(NULL, 0);
 #pragma omp parallel for ordered num_threads(threads)
     for (int number = 0; number < threads; number++) {
@@ -89,21 +96,14 @@ static struct bounds bounds_in_parts(const struct structure *structure, int64_t 
     return bounds;
 }
 
-/* Even a team of one thread takes as long to start as a small frame to measure. */
 static void measure_listed(void *context, int64_t frame, int threads)
 {
     const struct measuring *measuring = context;
     const struct structure *structure = &measuring->atoms->structure;
     const struct frame *listed = &structure->frames[frame];
-    struct part whole = part_of(structure, frame, 0, 1);
     int64_t *counts = measuring->counts + frame * structure->kind_count;
-    if (threads == 1)
-        count_kinds(whole, structure->kind_count, counts);
-    struct bounds bounds =
-        threads == 1 ? bounds_of(whole.positions, whole.count) : bounds_in_parts(structure, frame, threads, counts);
-    struct position middle = bounds_middle(&bounds);
-    double extent =
-        2 * sqrt(threads == 1 ? farthest_squared(middle, whole) : farthest_in_parts(middle, structure, frame, threads));
+    struct bounds bounds = bounds_in_parts(structure, frame, threads, counts);
+    double extent = 2 * sqrt(farthest_in_parts(bounds_middle(&bounds), structure, frame, threads));
     measuring->atoms->clusters[frame] = (struct cluster){listed->first, listed->count, counts, bounds, extent};
 }
 
