@@ -11,10 +11,7 @@
 
 static void plan(struct arena *arena, const char *spec)
 {
-    struct buffer *text = buffer_new(arena, BUFFER_NO_CEILING);
-    for (const char *c = spec; *c; c++)
-        buffer_add_char(text, (char)(*c == '\'' ? '"' : *c));
-    plan_text(arena, text, false);
+    plan_text(arena, requoted(arena, spec), false);
 }
 
 static void check_structure(const struct structure *structure)

@@ -103,10 +103,7 @@ static void start_server(struct arena *arena)
     port = (uint16_t)strtol(strrchr(server_url(server), ':') + 1, NULL, 10);
 
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
-        struct buffer *spec = buffer_new(arena, BUFFER_NO_CEILING);
-        for (const char *c = jobs[i]; *c; c++)
-            buffer_add_char(spec, (char)(*c == '\'' ? '"' : *c));
-        const char *job = post(arena, "wait=60", "application/json", spec).body;
+        const char *job = post(arena, "wait=60", "application/json", requoted(arena, jobs[i])).body;
         if (!strstr(job, "\"done\""))
             promise_broken(__FILE__, __LINE__, job);
     }

@@ -62,6 +62,14 @@ bool is_accepted(bool ok, const struct error *error)
     return false;
 }
 
+struct buffer *requoted(struct arena *arena, const char *text)
+{
+    struct buffer *json = buffer_new(arena, BUFFER_NO_CEILING);
+    for (const char *c = text; *c; c++)
+        buffer_add_char(json, (char)(*c == '\'' ? '"' : *c));
+    return json;
+}
+
 static char directory[4096];
 
 static void remove_directory(void)

@@ -20,6 +20,9 @@ _Noreturn void promise_broken(const char *file, int line, const char *condition)
 /* Passes `ok` on. A refusal must blame the input, in a sentence. */
 bool is_accepted(bool ok, const struct error *error);
 
+/* JSON that is written with ' for ". */
+struct buffer *requoted(struct arena *arena, const char *text);
+
 /* A directory that lasts as long as the process, and a file in it or below it. */
 const char *work_directory(void);
 const char *work_file(struct arena *arena, const char *name, const struct buffer *content);
