@@ -97,13 +97,22 @@ static double rounds_in_a_step(const struct heat_plan *plan)
     return is_linear ? 2 : heat_has_fixed_step(plan) ? 10 : 4;
 }
 
+/* Of the iterations that a very long step takes. Measured, they grow with the logarithm of its length. */
+static double share_of_iterations(const struct heat_plan *plan)
+{
+    double stable_steps = plan->time.step / heat_stability_limit(plan, plan->survey.diffusivity);
+    return plan->survey.diffusivity > 0 ? fmin(0.3 + 0.2 * log10(stable_steps), 1) : 1;
+}
+
 /* A checked step is short and starts near its answer, so each iteration gains as much as several would otherwise. */
 static double digits_in_a_step(const struct heat_plan *plan)
 {
     double rounds = rounds_in_a_step(plan);
     if (plan->mode == HEAT_STEADY)
         return fmax(11, 3 * rounds);
-    return rounds * (!heat_has_fixed_step(plan) ? 1.2 : heat_is_linear(plan) ? 5 : 2.5);
+    if (!heat_has_fixed_step(plan))
+        return 1.2 * rounds;
+    return rounds * (heat_is_linear(plan) ? 5 : 2.5) * share_of_iterations(plan);
 }
 
 bool heat_formula_is_hot(const struct heat_plan *plan, enum heat_method_name method, const struct field *field)
@@ -156,8 +165,8 @@ struct heat_costs heat_costs(const struct heat_plan *plan, enum heat_method_name
         struct solver_costs solver = solver_costs(&plan->mesh, machine);
         costs.round = heavy + 2 * (skin + light + download) + formulas + solver.prepare_seconds / 2;
         costs.iteration = solver.iteration_seconds;
-        costs.step = rounds_in_a_step(plan) * costs.round +
-                     digits_in_a_step(plan) * solver.iterations_for_a_digit * costs.iteration;
+        double iterations = fmax(digits_in_a_step(plan) * solver.iterations_for_a_digit, rounds_in_a_step(plan));
+        costs.step = rounds_in_a_step(plan) * costs.round + iterations * costs.iteration;
     } else if (heat_is_box(plan)) {
         costs.step = loop_seconds(box_step_rates(plan), stepped * (plan->traits.source_varies ? 1.5 : 1), machine);
     } else {
