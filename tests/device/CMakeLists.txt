@@ -1,5 +1,5 @@
 # One suite, linked once with each back end.
-add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c sweeps.c memory.c
+add_library(device_tests OBJECT main.c harness.c chunks.c checkpoints.c checkpoint_files.c sweeps.c memory.c tour.c
     fields.c heat.c heat_solver.c pattern.c diffraction.c histogram.c crystals.c frames.c
     heat_steps.c heat_checks.c heat_space.c heat_time.c heat_warnings.c heat_resuming.c heat_formulas.c heat_modes.c
     wave.c wave_checks.c wave_steps.c wave_rotation.c wave_ground_states.c

@@ -87,3 +87,4 @@ int test_histogram(void);
 int test_crystals(void);
 int test_frames(void);
 int test_memory(void);
+int test_tour(void);

@@ -35,5 +35,6 @@ int main(int argc, char **argv)
     failed += test_crystals();
     failed += test_frames();
     failed += test_memory();
+    failed += test_tour();
     return failed > 0;
 }
