@@ -1,8 +1,8 @@
 /* /v1/jobs/{id}/results/{name}.{format} */
 #include "api/handlers.h"
+#include "base/suggestion.h"
 
 #include "api/results.h"
-#include "base/text.h"
 #include "formats/export.h"
 #include "sim/manifest.h"
 

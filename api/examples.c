@@ -1,8 +1,8 @@
 /* /v1/examples: the jobs under examples/, and the files that they read. */
 #include "api/handlers.h"
+#include "base/suggestion.h"
 
 #include "api/embedded.h"
-#include "base/text.h"
 
 #include <string.h>
 

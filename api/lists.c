@@ -1,7 +1,7 @@
 /* Many jobs at once: listing, cancelling and deleting those that match a filter. */
 #include "api/handlers.h"
+#include "base/suggestion.h"
 
-#include "base/text.h"
 #include "sim/job.h"
 
 #include <inttypes.h>

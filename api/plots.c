@@ -1,7 +1,7 @@
 /* An array as a .png, and the options that the query gives for it. */
 #include "api/results.h"
+#include "base/suggestion.h"
 
-#include "base/text.h"
 #include "formats/plot/plot.h"
 
 #include <inttypes.h>

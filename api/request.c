@@ -1,6 +1,7 @@
 /* Reading a request's headers and query. */
 #include "api/request.h"
 
+#include "base/suggestion.h"
 #include "base/text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "api/handlers.h"
-
-#include "base/text.h"
+#include "base/suggestion.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 /* From a query such as ?t=-1&x=0:64:2 to a slice of one of a job's arrays. */
 #include "api/results.h"
+#include "base/suggestion.h"
 
 #include "base/text.h"
 #include "sim/manifest.h"

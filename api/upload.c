@@ -1,9 +1,9 @@
 /* The body of a submission: the job's JSON alone, or a multipart form with the job and its files. The JSON is kept in
  * memory, and files go straight to a staged directory. */
 #include "api/request.h"
+#include "base/trees.h"
 
 #include "api/body_hash.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "sim/directory.h"
 

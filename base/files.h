@@ -1,4 +1,4 @@
-/* Whole files and directory trees, and getting them onto the disk. */
+/* Whole files, descriptors and paths. */
 #pragma once
 
 #include "base/buffer.h"
@@ -16,9 +16,6 @@ int64_t file_size(const char *path);
 
 /* On the file system that a path is in. INT64_MAX if that is not known. */
 int64_t path_free_bytes(const char *path);
-
-/* Of all the files in a directory and below it. */
-int64_t tree_size(const char *path);
 
 /* Adds the file's content to `content`, within that buffer's ceiling. */
 bool file_read(const char *path, struct buffer *content, struct error *error);
@@ -51,24 +48,6 @@ bool path_rename(const char *from, const char *to, struct error *error);
 
 /* Gives a file a second name, or copies it where the file system will not. `to` must not exist. It does not sync. */
 bool file_link_or_copy(const char *from, const char *to, struct error *error);
-
-/* Syncs one file, or the names in one directory. */
-bool path_sync(const char *path, struct error *error);
-
-/* Syncs the directory that a path is in, and so whether that name exists. */
-bool path_sync_name(const char *path, struct error *error);
-
-/* Sends the files' data on its way to the disk, to shorten a sync that is to come. It promises nothing. */
-void tree_start_writing(const char *path);
-
-/* Syncs a directory, all that is in it, and its own name in its parent. */
-bool tree_sync(const char *path, struct error *error);
-
-/* Syncs a directory and all that is in it, but neither its own name nor the entries in a list that ends with NULL. */
-bool tree_sync_except(const char *path, const char *const *left_out, struct error *error);
-
-/* Removes a file, or a directory and all that is in it. One that is not there counts as removed. */
-bool tree_remove(const char *path, struct error *error);
 
 /* Puts the working directory in front of a relative path. Links are left as they are. */
 const char *path_absolute(struct arena *arena, const char *path);

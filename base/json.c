@@ -117,7 +117,7 @@ void json_print_string(struct buffer *out, const char *text)
     buffer_add_char(out, '"');
 }
 
-void json_print_number(struct buffer *out, double number)
+static void print_number(struct buffer *out, double number)
 {
     if (isfinite(number))
         buffer_add_number(out, number);
@@ -148,7 +148,7 @@ void json_print(struct buffer *out, const cJSON *value)
     else if (cJSON_IsString(value))
         json_print_string(out, value->valuestring);
     else if (cJSON_IsNumber(value))
-        json_print_number(out, value->valuedouble);
+        print_number(out, value->valuedouble);
     else if (cJSON_IsRaw(value))
         buffer_add_text(out, value->valuestring);
     else if (cJSON_IsBool(value))

@@ -18,7 +18,6 @@ cJSON *json_parse_file(struct arena *arena, const char *path, struct error *erro
 /* Prints on one line. Numbers read back the same, NaN is null, and the text is always valid UTF-8. */
 void json_print(struct buffer *out, const cJSON *value);
 void json_print_string(struct buffer *out, const char *text);
-void json_print_number(struct buffer *out, double number);
 const char *json_text(struct arena *arena, const cJSON *value);
 
 /* Gives a tree to the arena, and returns it. */

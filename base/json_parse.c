@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +82,13 @@ static bool blank_comment(struct source *source, char **at)
     return true;
 }
 
+static bool fail_too_deep(const struct source *source, const char *at)
+{
+    char problem[64];
+    snprintf(problem, sizeof problem, "lists and objects are nested more than %d deep", JSON_DEEPEST_NESTING);
+    return fail_here(source, at, problem);
+}
+
 static bool blank_extras(struct source *source)
 {
     char *previous = NULL; /* the last character that was not space or comment */
@@ -102,7 +110,7 @@ static bool blank_extras(struct source *source)
         comma_follows_value = *at == ',' && previous && !strchr("[{,:", *previous);
         depth += (*at == '[' || *at == '{') - closes;
         if (depth > JSON_DEEPEST_NESTING)
-            return fail_here(source, at, "lists and objects are nested more than 64 deep");
+            return fail_too_deep(source, at);
         previous = at;
         if (*at != '"')
             at++;

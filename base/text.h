@@ -1,4 +1,4 @@
-/* Text as people save and type it: encodings, whole numbers, and near misses. */
+/* Text as people save and type it: encodings, whole numbers and sizes. */
 #pragma once
 
 #include "base/buffer.h"
@@ -18,17 +18,3 @@ bool text_to_integer(const char *text, int64_t *integer);
 
 /* "512 B", "1.5 GB". */
 const char *text_of_bytes(struct arena *arena, double bytes);
-
-/* The names that would have been right, gathered to answer one that was wrong. */
-struct suggestion {
-    const char *wrong;
-    const char *nearest;
-    size_t distance;
-    struct buffer *known;
-};
-
-struct suggestion suggestion_start(struct arena *arena, const char *wrong);
-void suggestion_offer(struct suggestion *suggestion, const char *name);
-
-/* `Did you mean "x"? The KINDS are: a, b, x.` The question is left out if nothing is near. */
-const char *suggestion_text(struct arena *arena, const struct suggestion *suggestion, const char *kinds);

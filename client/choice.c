@@ -1,5 +1,6 @@
 #include "client/choice.h"
 
+#include "base/suggestion.h"
 #include "base/text.h"
 #include "client/request.h"
 #include "client/terminal.h"

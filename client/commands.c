@@ -1,6 +1,6 @@
 #include "client/commands.h"
 
-#include "base/text.h"
+#include "base/suggestion.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "client/options.h"
 
-#include "base/text.h"
+#include "base/suggestion.h"
 
 #include <getopt.h>
 #include <string.h>

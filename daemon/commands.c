@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/trees.h"
 
 #include <grp.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "daemon/settings.h"
 
 #include "base/files.h"
-#include "base/text.h"
+#include "base/suggestion.h"
 #include "daemon/config_file.h"
 #include "daemon/values.h"
 

@@ -3,6 +3,7 @@
 #include "queue/cache.h"
 
 #include "base/files.h"
+#include "base/trees.h"
 #include "queue/internal.h"
 #include "sim/directory.h"
 

@@ -2,10 +2,10 @@
  *
  * A commit costs a sync, however many jobs are in it. So submissions gather while one commit is under way, and whoever
  * gets to write next commits them all. */
+#include "base/trees.h"
 #include "queue/internal.h"
 
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/log.h"
 #include "sim/directory.h"
 

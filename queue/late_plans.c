@@ -2,6 +2,7 @@
  *
  * It collects what such a job reads as soon as that is there, even if the job is paused or waits for more, so that a
  * deleted job's directory need not stay for long. Each step ends in one commit, and can be done again after a crash. */
+#include "base/trees.h"
 #include "queue/internal.h"
 
 #include "base/files.h"

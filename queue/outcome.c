@@ -1,4 +1,5 @@
 /* Recording what became of a running job: a checkpoint, the end of an attempt, or the death of its worker. */
+#include "base/trees.h"
 #include "queue/internal.h"
 
 #include "base/files.h"

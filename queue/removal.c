@@ -1,10 +1,10 @@
 /* Deleting jobs. The commit that removes a row also lists the job as deleted, and it stays listed until its directory
  * is gone, so a crash in between leaves nothing behind. The directory stays while a job that reads from it has yet to
  * collect its part. */
+#include "base/trees.h"
 #include "queue/internal.h"
 
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/log.h"
 
 #include <inttypes.h>

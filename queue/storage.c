@@ -3,6 +3,7 @@
  * A job's row and its directory cannot appear in one step. So while the row is being added, the directory is
  * staging/ID, and after a crash it goes to jobs/ if the row exists and is removed if not. Nothing under jobs/ is ever
  * removed for want of a row. */
+#include "base/trees.h"
 #include "queue/internal.h"
 
 #include "base/files.h"

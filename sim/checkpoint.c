@@ -1,6 +1,7 @@
 #include "sim/checkpoint.h"
 
 #include "base/files.h"
+#include "base/trees.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "sim/parsed.h"
 
 #include "base/files.h"
+#include "base/trees.h"
 #include "sim/directory.h"
 
 #include <string.h>

@@ -2,6 +2,7 @@
 #include "sim/result_files.h"
 
 #include "base/files.h"
+#include "base/trees.h"
 #include "sim/directory.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* Adding arrays and appending to them. What reaches the disk, and when, is in result_files.c. */
+#include "base/trees.h"
 #include "sim/result_files.h"
 
 #include "base/files.h"

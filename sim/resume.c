@@ -2,6 +2,7 @@
  *
  * A resumed run starts exactly as a fresh one does, and only then is its state overwritten from the checkpoint. So a
  * type has no second way of setting itself up, and a checkpoint holds nothing that start() can work out. */
+#include "base/trees.h"
 #include "sim/run.h"
 
 #include "base/files.h"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/trees.h"
 #include "sim/directory.h"
 #include "sim/job_types.h"
 #include "sim/source.h"

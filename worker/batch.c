@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/trees.h"
 #include "sim/directory.h"
 #include "worker/attempt.h"
 #include "worker/channel.h"

@@ -1,7 +1,7 @@
 /* simq-worker-cpu and simq-worker-cuda. Every command but `keys` and `serve` prints one line of JSON. */
-#include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/trees.h"
 #include "sim/directory.h"
 #include "sim/keys/reference.h"
 #include "sim/limits.h"

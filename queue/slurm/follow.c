@@ -2,6 +2,7 @@
  *
  * What a node writes may take a while to show here, and a node that Slurm has lost may still be working. So silence
  * means nothing until it has lasted for the grace, and Slurm has answered since. */
+#include "base/trees.h"
 #include "queue/slurm/cluster.h"
 
 #include "base/clock.h"

@@ -1,7 +1,7 @@
 /* The thread that goes round the launches' directories, and clears away those that are done with. */
+#include "base/trees.h"
 #include "queue/slurm/cluster.h"
 
-#include "base/files.h"
 #include "base/log.h"
 
 #include <dirent.h>

@@ -1,4 +1,5 @@
 /* Submitting a job. Only numbers and the admin's settings go into sbatch's arguments, and its script never varies. */
+#include "base/trees.h"
 #include "queue/slurm/cluster.h"
 
 #include "base/clock.h"

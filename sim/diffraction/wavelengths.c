@@ -1,6 +1,6 @@
 #include "sim/diffraction/wavelengths.h"
 
-#include "base/text.h"
+#include "base/suggestion.h"
 
 #include <string.h>
 #include <strings.h>

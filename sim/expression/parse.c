@@ -1,7 +1,7 @@
 /* Precedence climbing, which emits the tree in postfix order as it goes. */
 #include "sim/expression/parse.h"
 
-#include "base/text.h"
+#include "base/suggestion.h"
 #include "sim/limits.h"
 
 #include <ctype.h>

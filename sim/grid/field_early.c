@@ -1,6 +1,6 @@
 /* What the spec of another job tells about its results. A mistake that shows here is refused at submission, and not
  * hours later when that job is done. Where the spec leaves doubt, the field passes for now. */
-#include "base/text.h"
+#include "base/suggestion.h"
 #include "sim/grid/field_data.h"
 #include "sim/grid/grid.h"
 #include "sim/grid/timeline.h"

@@ -1,6 +1,6 @@
 /* Opening the job that a field comes from. A sweep does that once, whatever indices its points pick. */
 #include "base/files.h"
-#include "base/text.h"
+#include "base/suggestion.h"
 #include "sim/directory.h"
 #include "sim/grid/field_data.h"
 

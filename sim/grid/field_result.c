@@ -1,5 +1,5 @@
 /* A field that is a result array of another job. */
-#include "base/text.h"
+#include "base/suggestion.h"
 #include "sim/grid/field_data.h"
 #include "sim/grid/grid.h"
 

@@ -1,7 +1,7 @@
 /* Reading tables, and the kinds that hold other values. The kinds of single values are in scalars.c. */
 #include "sim/keys/keys.h"
 
-#include "base/text.h"
+#include "base/suggestion.h"
 
 #include <ctype.h>
 #include <string.h>

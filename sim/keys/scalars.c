@@ -1,7 +1,6 @@
 /* The kinds of keys that take numbers and words. */
+#include "base/suggestion.h"
 #include "sim/keys/keys.h"
-
-#include "base/text.h"
 
 #include <string.h>
 #include <strings.h>

@@ -40,7 +40,7 @@ bool sweep_plan_point(const struct job *job, int64_t number, struct job *point, 
     return sweep_read_point(job, number, point, arena, error) && point->type->plan(point, error);
 }
 
-bool sweep_batch_has_room(const struct job *first, int64_t count)
+static bool batch_has_room(const struct job *first, int64_t count)
 {
     return first->type->batching && count < first->type->batching->most(first);
 }
@@ -67,8 +67,7 @@ static void close_batch(struct pass *pass)
 static void add_to_batch(struct pass *pass, struct planned *point)
 {
     const struct job *first = pass->first ? &pass->first->job : NULL;
-    if (!first || !sweep_batch_has_room(first, pass->batch_count) ||
-        !first->type->batching->suits(first, &point->job)) {
+    if (!first || !batch_has_room(first, pass->batch_count) || !first->type->batching->suits(first, &point->job)) {
         close_batch(pass);
         pass->first = point;
         pass->batch_count = 0;

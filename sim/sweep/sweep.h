@@ -39,6 +39,3 @@ bool sweep_plan_point(const struct job *job, int64_t number, struct job *point, 
 
 /* "V0 = 1.5, P0 = 2" */
 const char *sweep_point_text(const struct sweep *sweep, int64_t number, struct arena *arena);
-
-/* Whether a batch that begins with `first` may have more than `count` points. */
-bool sweep_batch_has_room(const struct job *first, int64_t count);

@@ -1,4 +1,5 @@
 /* Checkpoints that were not saved a moment ago by this build: damaged, outdated, or from another version. */
+#include "base/trees.h"
 #include "tests/device/harness.h"
 
 #include "base/files.h"

@@ -1,6 +1,7 @@
 /* Many frames: across batches, and with one that needs finer bins. Each is held against Debye's sum as it is written.
  */
 #include "base/files.h"
+#include "base/trees.h"
 #include "sim/diffraction/form_factors.h"
 #include "sim/directory.h"
 #include "tests/device/harness.h"

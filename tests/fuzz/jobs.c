@@ -1,6 +1,7 @@
 /* Expressions, and jobs from their JSON to their plan or to their end. */
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/trees.h"
 #include "sim/directory.h"
 #include "sim/expression/block.h"
 #include "sim/expression/print.h"

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "base/files.h"
+#include "base/trees.h"
 #include "sim/directory.h"
 
 #include <fcntl.h>

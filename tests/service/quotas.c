@@ -1,4 +1,5 @@
 /* What one user may take up, the account that is kept of it, and the clean-up of old jobs. */
+#include "base/trees.h"
 #include "tests/support/jobs.h"
 #include "tests/support/stream.h"
 

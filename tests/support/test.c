@@ -1,5 +1,7 @@
 #include "tests/support/test.h"
 
+#include "base/trees.h"
+
 #include <dirent.h>
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/checks.h"
 
-#include "base/files.h"
+#include "base/trees.h"
 
 #include <stdio.h>
 #include <stdlib.h>
