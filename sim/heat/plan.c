@@ -9,10 +9,7 @@ static bool asks_for_times(const struct schedule *schedule)
 static bool check_keys_of_mode(const struct job *job, const struct heat_plan *plan, struct error *error)
 {
     bool is_steady = plan->mode == HEAT_STEADY;
-    const struct {
-        bool is_wrong;
-        const char *pointer, *sentence;
-    } rules[] = {
+    const struct key_rule rules[] = {
         {!is_steady && !plan->initial.pointer, "/initial",
          "\"initial\" is missing. Add it: the temperature at the start."},
         {!is_steady && !json_get(job->spec, "time"), "/time", "\"time\" is missing. Add it, such as {\"end\": 60}."},
@@ -24,10 +21,7 @@ static bool check_keys_of_mode(const struct job *job, const struct heat_plan *pl
         {is_steady && (plan->asked_method == HEAT_EXPLICIT || plan->asked_method == HEAT_SPECTRAL), "/method",
          "This method follows a body through time. A steady state is solved for directly: leave this out."},
     };
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].is_wrong)
-            return fail_at(error, rules[i].pointer, "%s", rules[i].sentence);
-    return true;
+    return keys_check_rules(rules, COUNT_OF(rules), error);
 }
 
 static bool may_hold(const struct heat_law *law, int which)

@@ -86,6 +86,14 @@ bool keys_read(struct reader *reader, const struct key *keys, cJSON *object, voi
     return true;
 }
 
+bool keys_check_rules(const struct key_rule *rules, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (rules[i].is_broken)
+            return fail_at(error, rules[i].pointer, "%s", rules[i].sentence);
+    return true;
+}
+
 bool key_read_item(struct reader *reader, const struct key *key, cJSON *value, size_t index, void *target)
 {
     size_t outer = reader->pointer->length;

@@ -109,6 +109,14 @@ bool keys_check_names(struct reader *reader, const cJSON *object, const struct k
 bool key_read(struct reader *reader, const struct key *key, cJSON *object, void *target);
 bool keys_read(struct reader *reader, const struct key *keys, cJSON *object, void *target);
 
+/* What ties one key to another. The first rule that is broken refuses the job. */
+struct key_rule {
+    bool is_broken;
+    const char *pointer, *sentence;
+};
+
+bool keys_check_rules(const struct key_rule *rules, size_t count, struct error *error);
+
 /* For the kinds' own use. */
 bool key_read_item(struct reader *reader, const struct key *key, cJSON *value, size_t index, void *target);
 bool key_read_expression(struct reader *reader, const cJSON *value, enum expression_scope scope,

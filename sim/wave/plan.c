@@ -54,10 +54,7 @@ double wave_bytes_per_point(const struct wave_plan *plan)
 static bool check_keys_of_mode(const struct job *job, const struct wave_plan *plan, struct error *error)
 {
     bool descends = plan->mode == WAVE_GROUND_STATE;
-    const struct {
-        bool is_wrong;
-        const char *pointer, *sentence;
-    } rules[] = {
+    const struct key_rule rules[] = {
         {!descends && !plan->initial.given, "/initial", "\"initial\" is missing. Add it: ψ at the start."},
         {!descends && !json_get(job->spec, "time"), "/time", "\"time\" is missing. Add it, such as {\"end\": 1}."},
         {!descends && plan->tolerance != 0, "/tolerance", "Only the mode \"ground_state\" has a tolerance."},
@@ -83,10 +80,7 @@ static bool check_keys_of_mode(const struct job *job, const struct wave_plan *pl
         {plan->rotation != 0 && plan->grid.dimensions < 2, "/rotation", "Rotation needs a 2D or 3D grid."},
         {plan->vortices.count && plan->grid.dimensions < 2, "/vortices", "Vortices need a 2D or 3D grid."},
     };
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].is_wrong)
-            return fail_at(error, rules[i].pointer, "%s", rules[i].sentence);
-    return true;
+    return keys_check_rules(rules, COUNT_OF(rules), error);
 }
 
 static bool check_absorber(const struct wave_plan *plan, struct error *error)
