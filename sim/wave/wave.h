@@ -80,6 +80,8 @@ extern const struct wave_mode_steps wave_evolution, wave_descent;
 struct wave_state *wave_set_up(struct run *run);
 void *wave_allocate_states(struct wave_state *state, double count);
 size_t wave_state_bytes(const struct wave_state *state);
+
+/* members.c */
 bool wave_upload_members(struct wave_state *state);
 /* Stores the field that `find` picks from each member's plan, and fails those whose field is not finite. */
 typedef const struct field *wave_field_finder(const struct wave_plan *plan, size_t number);
