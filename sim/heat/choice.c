@@ -61,17 +61,13 @@ static enum heat_method_name fastest_method(const struct heat_plan *plan, struct
     return best;
 }
 
-static double value_bytes(const struct heat_plan *plan)
-{
-    return plan->mesh.is_single ? sizeof(float) : sizeof(double);
-}
-
 static void plan_one_stop(struct job *job, struct heat_plan *plan)
 {
     struct range at_zero = range_even(job->arena, 0, 0, 1);
     struct stop *stop = arena_alloc(job->arena, sizeof *stop);
     *stop = (struct stop){.snapshot = true, .sample = true};
-    int64_t stride = output_plan_stride(job, &plan->grid, plan->output.stride, 1, value_bytes(plan));
+    int64_t stride =
+        output_plan_stride(job, &plan->grid, plan->output.stride, 1, (double)mesh_value_bytes(&plan->mesh));
     plan->timeline = (struct timeline){at_zero, at_zero, stride, stop, 1};
 }
 
@@ -82,7 +78,8 @@ static bool plan_stops(struct job *job, struct heat_plan *plan, struct error *er
         time.step = heat_explicit_step(plan, plan->survey.diffusivity);
     else if (time.step == 0 || plan->asked_method == HEAT_SPECTRAL)
         time.step = heat_span(plan) / OUTPUT_STEPS;
-    return timeline_plan(&plan->timeline, job, &plan->grid, time, plan->output, value_bytes(plan), error);
+    return timeline_plan(&plan->timeline, job, &plan->grid, time, plan->output, (double)mesh_value_bytes(&plan->mesh),
+                         error);
 }
 
 bool heat_choose(struct job *job, struct error *error)

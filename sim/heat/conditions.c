@@ -25,7 +25,7 @@ static bool value_in(struct heat_state *state, const void *array, int64_t index,
         float as_float;
     } copy = {0};
     bool is_single = state->plan->mesh.is_single;
-    size_t bytes = is_single ? sizeof(float) : sizeof(double);
+    size_t bytes = mesh_value_bytes(&state->plan->mesh);
     bool ok = state->device->ops->download(state->device, &copy, (const char *)array + (size_t)index * bytes, bytes);
     *value = is_single ? copy.as_float : copy.as_double;
     return ok;

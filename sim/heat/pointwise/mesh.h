@@ -16,9 +16,14 @@ struct heat_mesh {
     bool is_single;        /* every array with a value for each cell holds floats, and not doubles */
 };
 
+POINTWISE size_t mesh_value_bytes(const struct heat_mesh *mesh)
+{
+    return mesh->is_single ? sizeof(float) : sizeof(double);
+}
+
 POINTWISE size_t mesh_array_bytes(const struct heat_mesh *mesh)
 {
-    return (size_t)mesh->size * (mesh->is_single ? sizeof(float) : sizeof(double));
+    return (size_t)mesh->size * mesh_value_bytes(mesh);
 }
 
 POINTWISE int64_t mesh_stride(const struct heat_mesh *mesh, int axis)
