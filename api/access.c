@@ -118,11 +118,6 @@ static bool may_change(const struct user *user, const struct job_record *job)
     return user->is_admin || user->id == job->owner_id;
 }
 
-bool access_may_read(const struct user *user, const struct job_record *job)
-{
-    return queue_may_read(user, job);
-}
-
 bool access_authorize(struct request *request)
 {
     enum audience audience = request->route->audience;
@@ -137,7 +132,7 @@ bool access_authorize(struct request *request)
     if (audience == FOR_OWNER && !may_change(&request->user, job))
         return fail(&request->error, ERROR_FORBIDDEN,
                     "Job %" PRId64 " is %s's. Only its owner and admins may change it.", job->id, job->owner);
-    return access_may_read(&request->user, job) ||
+    return queue_may_read(&request->user, job) ||
            fail(&request->error, ERROR_FORBIDDEN,
                 "Job %" PRId64 " is %s's, and is not shared. They can share it with PATCH.", job->id, job->owner);
 }

@@ -23,9 +23,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     struct exporter *exporter = context;
     if (!export_more(exporter, room))
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    size_t count = LESSER(exporter->out->length, room);
-    memcpy(out, exporter->out->data, count);
-    buffer_drop_front(exporter->out, count);
+    size_t count = buffer_take_front(exporter->out, out, room);
     return count > 0 ? (ssize_t)count : MHD_CONTENT_READER_END_OF_STREAM;
 }
 

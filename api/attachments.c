@@ -83,9 +83,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     while (!stream->has_ended && stream->out->length < room)
         if (!stream->add_more(stream) || stream->out->overflowed)
             return MHD_CONTENT_READER_END_WITH_ERROR;
-    size_t count = LESSER(stream->out->length, room);
-    memcpy(out, stream->out->data, count);
-    buffer_drop_front(stream->out, count);
+    size_t count = buffer_take_front(stream->out, out, room);
     return count > 0 ? (ssize_t)count : MHD_CONTENT_READER_END_OF_STREAM;
 }
 

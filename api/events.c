@@ -51,7 +51,7 @@ static bool take_event(void *context, struct job_event *event)
 {
     struct stream *stream = context;
     const struct user *viewer = &stream->request->user;
-    const char **text = &event->notes[access_may_read(viewer, &event->job.record)];
+    const char **text = &event->notes[queue_may_read(viewer, &event->job.record)];
     if (!*text)
         *text = print_event(event, viewer);
     return add_to_backlog(stream, *text);
@@ -61,9 +61,7 @@ static bool take_event(void *context, struct job_event *event)
 static ssize_t take_from_backlog(struct stream *stream, char *out, size_t room)
 {
     pthread_mutex_lock(&stream->lock);
-    size_t count = LESSER(stream->backlog->length, room);
-    memcpy(out, stream->backlog->data, count);
-    buffer_drop_front(stream->backlog, count);
+    size_t count = buffer_take_front(stream->backlog, out, room);
     bool is_over = count == 0 && stream->backlog->overflowed;
     pthread_mutex_unlock(&stream->lock);
     return is_over ? MHD_CONTENT_READER_END_OF_STREAM : (ssize_t)count;

@@ -58,7 +58,7 @@ void describe_job(cJSON *json, const struct job_view *view, const struct user *v
     set_time(json, "submitted", job->submitted);
     set_time(json, "started", job->started);
     set_time(json, "finished", job->finished);
-    if (access_may_read(viewer, job))
+    if (queue_may_read(viewer, job))
         describe_for_readers(json, view);
 }
 

@@ -1,40 +1,12 @@
 /* An array as a .png, and the options that the query gives for it. */
 #include "api/results.h"
-#include "base/suggestion.h"
 
 #include "formats/plot/plot.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 const char *const plot_parameters[] = {"width", "height", "log", "min", "max", "kind", "part", NULL};
-
-static bool query_number(struct request *request, const char *name, double *number)
-{
-    const char *text = query_value(request, name);
-    if (!text)
-        return true;
-    char *end = NULL;
-    *number = strtod(text, &end);
-    return (end != text && !*end && isfinite(*number)) ||
-           fail(&request->error, ERROR_MALFORMED, "%s is \"%.40s\", but it must be a number.", name, text);
-}
-
-/* The first of the `choices` is the default. */
-static bool query_choice(struct request *request, const char *name, const char *const *choices, int *choice)
-{
-    const char *text = query_value(request, name);
-    struct suggestion suggestion = suggestion_start(&request->arena, text ? text : "");
-    for (*choice = 0; choices[*choice]; ++*choice) {
-        if (!text || strcmp(text, choices[*choice]) == 0)
-            return true;
-        suggestion_offer(&suggestion, choices[*choice]);
-    }
-    return fail(&request->error, ERROR_MALFORMED, "%s is \"%.40s\". %s", name, text,
-                suggestion_text(&request->arena, &suggestion, "choices"));
-}
 
 static bool read_options(struct request *request, struct plot_options *options)
 {

@@ -4,6 +4,7 @@
 #include "base/suggestion.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,6 +71,30 @@ bool query_integer(struct request *request, const char *name, int64_t least, int
                     "%s is \"%.40s\", but it must be a whole number from %lld to %lld.", name, text, (long long)least,
                     (long long)most);
     return true;
+}
+
+bool query_number(struct request *request, const char *name, double *number)
+{
+    const char *text = query_value(request, name);
+    if (!text)
+        return true;
+    char *end = NULL;
+    *number = strtod(text, &end);
+    return (end != text && !*end && isfinite(*number)) ||
+           fail(&request->error, ERROR_MALFORMED, "%s is \"%.40s\", but it must be a number.", name, text);
+}
+
+bool query_choice(struct request *request, const char *name, const char *const *choices, int *choice)
+{
+    const char *text = query_value(request, name);
+    struct suggestion suggestion = suggestion_start(&request->arena, text ? text : "");
+    for (*choice = 0; choices[*choice]; ++*choice) {
+        if (!text || strcmp(text, choices[*choice]) == 0)
+            return true;
+        suggestion_offer(&suggestion, choices[*choice]);
+    }
+    return fail(&request->error, ERROR_MALFORMED, "%s is \"%.40s\". %s", name, text,
+                suggestion_text(&request->arena, &suggestion, "choices"));
 }
 
 bool query_wait(struct request *request)

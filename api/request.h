@@ -54,7 +54,6 @@ const char *route_methods(struct arena *arena, const char *path);
 /* access.c. The first sets request->user, and the second request->job. */
 bool access_identify(struct request *request);
 bool access_authorize(struct request *request);
-bool access_may_read(const struct user *user, const struct job_record *job);
 
 /* For a request that has taken its time, during which its token may have been withdrawn. */
 bool access_still_holds(struct request *request);
@@ -84,7 +83,11 @@ const char *query_value(const struct request *request, const char *name);
 
 /* These leave the value as it is if the parameter is not there. */
 bool query_integer(struct request *request, const char *name, int64_t least, int64_t most, int64_t *value);
+bool query_number(struct request *request, const char *name, double *number);
 bool query_flag(struct request *request, const char *name, bool *flag);
+
+/* The first of the `choices`, which end with NULL, is the default. */
+bool query_choice(struct request *request, const char *name, const char *const *choices, int *choice);
 
 /* Reads ?wait=S, and if that is above 0 makes request->watcher. */
 bool query_wait(struct request *request);

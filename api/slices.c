@@ -2,7 +2,7 @@
 #include "api/results.h"
 #include "base/suggestion.h"
 
-#include "base/text.h"
+#include "formats/pick.h"
 #include "sim/manifest.h"
 
 #include <inttypes.h>
@@ -97,37 +97,21 @@ static bool pick(struct request *request, struct slice *slice, int axis, struct 
     return true;
 }
 
-/* As in Python, a negative bound counts from the end, and one that is out of range stops at the edge. */
-static int64_t clamp_bound(int64_t bound, int64_t length)
-{
-    return bound < 0 ? GREATER(bound + length, 0) : LESSER(bound, length);
-}
-
 static bool cut(struct request *request, struct slice *slice, int axis, struct buffer *file_name)
 {
     const char *name = slice->axes[axis].name;
     int64_t length = slice->view.layout.shape[axis];
-    int64_t start = 0;
-    int64_t stop = length;
-    int64_t step = 1;
-    int64_t *parts[] = {&start, &stop, &step};
-    char *rest = arena_copy(&request->arena, query_value(request, name));
-    bool ok = true;
-    for (size_t i = 0; ok && rest && i < COUNT_OF(parts); i++) {
-        const char *part = strsep(&rest, ":");
-        ok = !*part || text_to_integer(part, parts[i]);
-    }
-    if (!ok || rest || step < 1)
+    struct pick range;
+    if (!pick_read_range(&range, &request->arena, query_value(request, name)))
         return fail(&request->error, ERROR_MALFORMED,
                     "%s is \"%.40s\", but a range is START:STOP:STEP in whole numbers, with a step of at least 1. Any "
                     "of them may be left out, as in %s=::2.",
                     name, query_value(request, name), name);
-    start = clamp_bound(start, length);
-    stop = clamp_bound(stop, length);
-    slice_cut(slice, axis, start, stop > start ? (stop - start - 1) / step + 1 : 0, step);
-    buffer_printf(file_name, "-%s%" PRId64 "to%" PRId64, name, start, stop);
-    if (step > 1)
-        buffer_printf(file_name, "by%" PRId64, step);
+    int64_t start = pick_bound(range.start, length);
+    slice_cut(slice, axis, start, pick_count(range, length), range.step);
+    buffer_printf(file_name, "-%s%" PRId64 "to%" PRId64, name, start, pick_bound(range.stop, length));
+    if (range.step > 1)
+        buffer_printf(file_name, "by%" PRId64, range.step);
     return true;
 }
 

@@ -111,6 +111,14 @@ void buffer_drop_front(struct buffer *buffer, size_t count)
     memmove(buffer->data, buffer->data + count, buffer->length + 1);
 }
 
+size_t buffer_take_front(struct buffer *buffer, char *out, size_t room)
+{
+    size_t count = LESSER(buffer->length, room);
+    memcpy(out, buffer->data, count);
+    buffer_drop_front(buffer, count);
+    return count;
+}
+
 void buffer_truncate(struct buffer *buffer, size_t length)
 {
     buffer->length = length;

@@ -30,5 +30,8 @@ void buffer_add_float(struct buffer *buffer, float number);
 /* Makes room for `count` more bytes at once. False if they do not fit. */
 bool buffer_reserve(struct buffer *buffer, size_t count);
 
+/* Moves up to `room` bytes from its front to `out`, and returns how many. */
+size_t buffer_take_front(struct buffer *buffer, char *out, size_t room);
+
 void buffer_drop_front(struct buffer *buffer, size_t count);
 void buffer_truncate(struct buffer *buffer, size_t length);

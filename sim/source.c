@@ -32,15 +32,7 @@ static bool read_pick(struct reader *reader, const struct key *key, cJSON *value
     if (!strchr(text, ':') || strchr(text, '?'))
         return KEY_INTEGER.read(reader, key, value, &pick->start);
 
-    *pick = (struct pick){true, 0, INT64_MAX, 1};
-    int64_t *parts[] = {&pick->start, &pick->stop, &pick->step};
-    char *rest = arena_copy(reader->arena, text);
-    bool ok = true;
-    for (size_t i = 0; ok && rest && i < COUNT_OF(parts); i++) {
-        const char *part = strsep(&rest, ":");
-        ok = !*part || text_to_integer(part, parts[i]);
-    }
-    return (ok && !rest && pick->step > 0) ||
+    return pick_read_range(pick, reader->arena, text) ||
            key_fail_kind(reader, value, "an index, or START:STOP:STEP in whole numbers with a step of at least 1");
 }
 

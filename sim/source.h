@@ -4,15 +4,10 @@
  * no daemon, and outlives that job. */
 #pragma once
 
+#include "formats/pick.h"
 #include "sim/keys/keys.h"
 
 struct job;
-
-/* One member of "at": an index, or START:STOP:STEP as in Python. */
-struct pick {
-    bool is_range;
-    int64_t start, stop, step;
-};
 
 struct source {
     const char *pointer; /* its place in the job, for errors */

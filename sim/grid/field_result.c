@@ -65,12 +65,6 @@ bool field_fail_left_over(const struct field_loading *loading, const char *axis)
                    source_name(loading->arena, source), axis, loading->grid->dimensions, axis);
 }
 
-/* As in Python, a negative bound counts from the end, and one that is out of range stops at the edge. */
-static int64_t clamp_bound(int64_t bound, int64_t length)
-{
-    return bound < 0 ? GREATER(bound + length, 0) : LESSER(bound, length);
-}
-
 static const char *pointer_of_pick(const struct field_loading *loading, const char *axis)
 {
     struct buffer *pointer = buffer_new(loading->arena, BUFFER_NO_CEILING);
@@ -81,12 +75,11 @@ static const char *pointer_of_pick(const struct field_loading *loading, const ch
 
 bool field_check_pick(const struct field_loading *loading, const char *axis, int64_t length, struct pick pick)
 {
-    bool picks = pick.is_range ? clamp_bound(pick.start, length) < clamp_bound(pick.stop, length)
-                               : pick.start >= -length && pick.start < length;
-    return picks || fail_at(loading->error, pointer_of_pick(loading, axis),
-                            "This picks nothing: along %s, %s has the indices 0 to %" PRId64 ", or -%" PRId64
-                            " to -1 from the end.",
-                            axis, source_name(loading->arena, &loading->field->source), length - 1, length);
+    return pick_count(pick, length) > 0 ||
+           fail_at(loading->error, pointer_of_pick(loading, axis),
+                   "This picks nothing: along %s, %s has the indices 0 to %" PRId64 ", or -%" PRId64
+                   " to -1 from the end.",
+                   axis, source_name(loading->arena, &loading->field->source), length - 1, length);
 }
 
 bool field_fail_no_axis(const struct field_loading *loading, const char *axis, const char *advice)
@@ -103,8 +96,8 @@ static bool apply_pick(struct selection *selection, int axis, struct pick pick)
     int64_t length = selection->cut.values.shape[axis];
     if (!field_check_pick(selection->loading, selection->cut.array.axes[axis], length, pick))
         return false;
-    int64_t start = clamp_bound(pick.start, length);
-    int64_t count = pick.is_range ? (clamp_bound(pick.stop, length) - start - 1) / pick.step + 1 : 1;
+    int64_t start = pick_bound(pick.start, length);
+    int64_t count = pick_count(pick, length);
     npy_input_cut(&selection->cut.values, axis, start, count, pick.step);
     if (selection->cut.coordinates[axis].first)
         npy_input_cut(&selection->cut.coordinates[axis], 0, start, count, pick.step);
