@@ -38,6 +38,21 @@ enum job_state job_state_named(const char *name)
     return state;
 }
 
+bool job_is_pausing(const struct job_record *job)
+{
+    return job->requested && strcmp(job->requested, "pause") == 0;
+}
+
+bool job_is_being_cancelled(const struct job_record *job)
+{
+    return job->requested && !job_is_pausing(job);
+}
+
+bool job_is_out_of_time(const struct job_record *job)
+{
+    return job->time_limit > 0 && job->run_seconds >= job->time_limit;
+}
+
 static void read_job(const struct query *query, struct arena *arena, struct job_record *job)
 {
     int column = 0;

@@ -72,6 +72,10 @@ struct job_record {
     int64_t awaits; /* the first job in its "after" that is not done, or 0 */
 };
 
+bool job_is_pausing(const struct job_record *job);
+bool job_is_being_cancelled(const struct job_record *job);
+bool job_is_out_of_time(const struct job_record *job);
+
 /* What is NULL or 0 matches every job. */
 struct job_filter {
     unsigned states;

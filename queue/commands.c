@@ -4,7 +4,6 @@
 #include "sim/job.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* The request is saved before the job hears of it, so that it also holds if the daemon dies first. */
 static bool stop_as(struct change *change, struct job_record *job, enum job_state state, const char *request)
@@ -22,14 +21,9 @@ static bool cancel(struct change *change, struct job_record *job)
     return stop_as(change, job, JOB_CANCELLED, "cancel");
 }
 
-static bool is_being_cancelled(const struct job_record *job)
-{
-    return job->requested && strcmp(job->requested, "cancel") == 0;
-}
-
 static bool pause_job(struct change *change, struct job_record *job)
 {
-    if (is_being_cancelled(job))
+    if (job_is_being_cancelled(job))
         return fail(change->error, ERROR_CONFLICT, "Job %" PRId64 " is being cancelled, so it cannot be paused.",
                     job->id);
     return stop_as(change, job, JOB_PAUSED, "pause");
@@ -46,7 +40,7 @@ static bool check_can_go_on(struct change *change, const struct job_record *job)
                     ", which failed, was cancelled or is deleted. Resume that "
                     "one, or submit this one again without it.",
                     job->id, lost);
-    if (job->time_limit > 0 && job->run_seconds >= job->time_limit)
+    if (job_is_out_of_time(job))
         return fail(change->error, ERROR_CONFLICT,
                     "Job %" PRId64 " has run for %.4g s, and its time_limit is %g s. Raise that with PATCH first.",
                     job->id, job->run_seconds, job->time_limit);
@@ -93,7 +87,7 @@ bool queue_command(struct queue *queue, int64_t id, enum job_command command, st
 
 static bool can_be_cancelled(const struct job_record *job, const struct job_filter *filter)
 {
-    return !job_has_ended(job->state) && !is_being_cancelled(job);
+    return !job_has_ended(job->state) && !job_is_being_cancelled(job);
 }
 
 /* The newest go first, so a job is cancelled before those that it runs after, and does not fail for want of them. */

@@ -21,6 +21,13 @@ struct arrival {
     enum { WAITING, REFUSED, ADDED, REPEATED } fate;
 };
 
+bool intake_check_awaited(const struct job_record *job, const char *pointer, struct error *error)
+{
+    return !job_has_ended(job->state) || job->state == JOB_DONE ||
+           fail_at(error, pointer, "Job %" PRId64 " %s, so this one could never run. Resume that job first.", job->id,
+                   job->state == JOB_FAILED ? "failed" : "was cancelled");
+}
+
 bool intake_check_after(struct db *db, struct arena *arena, struct ids *after, struct error *error)
 {
     int64_t *unfinished = arena_alloc(arena, after->count * sizeof *unfinished);
@@ -30,9 +37,8 @@ bool intake_check_after(struct db *db, struct arena *arena, struct ids *after, s
         const char *field = arena_printf(arena, "/after/%zu", i);
         if (!db_get_job(db, arena, after->at[i], &job, error))
             return error->kind == ERROR_NOT_FOUND && fail_at(error, field, "%s", error->detail);
-        if (job_has_ended(job.state) && job.state != JOB_DONE)
-            return fail_at(error, field, "Job %" PRId64 " %s, so this one could never run. Resume that job first.",
-                           job.id, job.state == JOB_FAILED ? "failed" : "was cancelled");
+        if (!intake_check_awaited(&job, field, error))
+            return false;
         if (job.state != JOB_DONE)
             unfinished[count++] = job.id;
     }

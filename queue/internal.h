@@ -271,7 +271,10 @@ struct bulk_action {
 bool queue_act_on_all(struct queue *queue, struct job_filter filter, const struct bulk_action *action, int64_t *count,
                       struct error *error);
 
-/* intake.c. Checks that each job in "after" exists and can still be done, and keeps those that are not yet. */
+/* intake.c. Checks that a job which another waits for can still be done. */
+bool intake_check_awaited(const struct job_record *job, const char *pointer, struct error *error);
+
+/* The same for each job in "after", which must exist. Keeps those that are not done yet. */
 bool intake_check_after(struct db *db, struct arena *arena, struct ids *after, struct error *error);
 
 /* plans.c */

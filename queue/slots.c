@@ -105,8 +105,8 @@ void slots_follow(struct queue *queue, const struct job_record *job)
     if (slot) {
         slot->ticket = ticket_of(job);
         slot->time_limit = job->time_limit;
-        slot->is_pausing = job->requested && strcmp(job->requested, "pause") == 0;
-        slot->is_being_cancelled = job->requested && !slot->is_pausing;
+        slot->is_pausing = job_is_pausing(job);
+        slot->is_being_cancelled = job_is_being_cancelled(job);
     }
 }
 

@@ -96,10 +96,7 @@ static bool look_up(struct queue *queue, const struct submission *submission, co
                   record->owner);
         return false;
     }
-    if (job_has_ended(record->state) && record->state != JOB_DONE)
-        return fail_at(error, pointer, "Job %" PRId64 " %s, so this one could never run. Resume that job first.",
-                       record->id, record->state == JOB_FAILED ? "failed" : "was cancelled");
-    return true;
+    return intake_check_awaited(record, pointer, error);
 }
 
 static bool will_store(struct arena *arena, const struct job_view *other, const char *name)

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 static const bool allowed[JOB_STATES][JOB_STATES] = {
     [JOB_QUEUED] =
@@ -116,8 +115,8 @@ bool change_move(struct change *change, struct job_record *job, enum job_state t
 bool change_put_back(struct change *change, struct job_record *job)
 {
     if (job->requested)
-        return change_move(change, job, strcmp(job->requested, "pause") == 0 ? JOB_PAUSED : JOB_CANCELLED);
-    if (job->time_limit == 0 || job->run_seconds < job->time_limit)
+        return change_move(change, job, job_is_pausing(job) ? JOB_PAUSED : JOB_CANCELLED);
+    if (!job_is_out_of_time(job))
         return change_move(change, job, JOB_QUEUED);
     job->error = arena_printf(&change->arena,
                               "The job reached its time_limit of %g s, at %.3g%%. To go on from there, raise the limit "

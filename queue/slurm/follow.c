@@ -191,7 +191,7 @@ static const char *reason_to_withdraw(const struct visit *visit)
     const struct launch *launch = &visit->seen.launch;
     if (job->state == JOB_RUNNING) {
         bool is_deaf = launch_is(launch, "SUSPENDED") || launch_is(launch, "STOPPED");
-        return is_deaf && job->requested && strcmp(job->requested, "cancel") == 0 ? "That was asked for." : NULL;
+        return is_deaf && job_is_being_cancelled(job) ? "That was asked for." : NULL;
     }
     pthread_mutex_lock(&queue->lock);
     const char *reason = queue->draining ? "The box is being drained." : NULL;

@@ -136,10 +136,9 @@ void cluster_release(void *queue)
 
 static const char *wish_for(const struct job_record *job, bool is_draining)
 {
-    bool is_pausing = job->requested && strcmp(job->requested, "pause") == 0;
-    if (job->is_withdrawn || (job->requested && !is_pausing))
+    if (job->is_withdrawn || job_is_being_cancelled(job))
         return WISH_STOP;
-    return is_pausing || is_draining ? WISH_STOP_IF_SAVED : WISH_RUN;
+    return job_is_pausing(job) || is_draining ? WISH_STOP_IF_SAVED : WISH_RUN;
 }
 
 bool launch_write_order(struct queue *queue, const struct job_record *job, struct error *error)

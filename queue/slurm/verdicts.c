@@ -84,8 +84,7 @@ static bool take_stop(struct change *change, struct sighting *seen, struct job_r
         remark(seen, "Slurm told it to stop.");
         return try_again(change, job, BLAME_FOR_A_KILL, "Slurm stops it before it has set itself up.");
     }
-    bool is_out_of_time = job->time_limit > 0 && job->run_seconds >= job->time_limit;
-    remark(seen, is_out_of_time && !job->requested ? "Its time limit was reached." : "That was asked for.");
+    remark(seen, job_is_out_of_time(job) && !job->requested ? "Its time limit was reached." : "That was asked for.");
     job->is_withdrawn = true;
     return change_put_back(change, job);
 }
