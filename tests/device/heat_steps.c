@@ -183,9 +183,11 @@ static void heat_steps_of_a_large_box_equal_plain_ones(void **state)
         check_box(device, box_of(mesh_for_case(cells, variant % 3, variant / 2), variant % 3), 9);
     }
 
-    /* More blocks along one axis than a launch can have. */
-    if (backend.machine.is_gpu)
-        check_box(device, box_of(mesh_for_case((int64_t[]){1, 262200, 17}, 5, true), 5), 1);
+    if (!backend.machine.is_gpu)
+        return;
+    /* More blocks along one axis than a launch can have, and then a pass that takes several launches. */
+    check_box(device, box_of(mesh_for_case((int64_t[]){1, 262200, 17}, 5, true), 5), 1);
+    check_box(device, box_of(mesh_for_case((int64_t[]){41, 650, 642}, 0, false), 0), 4);
 }
 
 static void assert_division_changes_no_bit(struct device *device, struct heat_box box)

@@ -8,11 +8,12 @@ struct box_stepper {
     gpu_device *gpu;
     int multiprocessors;
 
-    /* One launch, which takes from `fewest_steps` to `most_steps`. NULL if the box takes them all singly. */
+    /* One pass, which takes from `fewest_steps` to `most_steps`. NULL if the box takes them all singly. */
     bool (*take_several)(const box_stepper *stepper, const heat_box *box, const void *from, void *to, int steps);
     int fewest_steps, most_steps;
     box_tiling tiling;
-    bool overlaps; /* a launch is set up while the one before it still runs */
+    int64_t most_blocks; /* in a launch of a sweep */
+    bool overlaps;       /* a launch is set up while the one before it still runs */
 };
 
 /* Each fills in the stepper, unless the box does not suit it. */

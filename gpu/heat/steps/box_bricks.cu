@@ -39,7 +39,7 @@ template <class Shape>
 static bool cut_box(const heat_mesh &mesh, int most_bricks, int steps, box_tiling *best)
 {
     int64_t least = Shape::CELLS * Shape::THREADS + 1;
-    box_tiling tiling;
+    box_tiling tiling = {};
     for (int along_x = 1; along_x <= LESSER(most_bricks, mesh.cells[0]); along_x++) {
         if (!cut_axis<Shape>(mesh, 0, along_x, steps, &tiling.axes[0]))
             continue;
@@ -91,22 +91,27 @@ static void consider(box_stepper *stepper, const heat_box *box, double *least)
 }
 
 template <class Real>
+using smallest = brick_shape<Real, 1, 1, 1, 1024>;
+template <class Real>
+using largest = brick_shape<Real, 4, 4, 2, 384>;
+
+template <class Real>
 static bool plan_in(box_stepper *stepper, const heat_box *box, bool has_fast_arithmetic)
 {
     double least = HUGE_VAL;
-    consider<brick_shape<Real, 1, 1, 1, 1024>>(stepper, box, &least);
-    if (has_fast_arithmetic && box->mesh.size > 1024) {
+    consider<smallest<Real>>(stepper, box, &least);
+    if (has_fast_arithmetic && box->mesh.size > smallest<Real>::THREADS) {
         consider<brick_shape<Real, 4, 1, 2, 512>>(stepper, box, &least);
         consider<brick_shape<Real, 2, 2, 2, 512>>(stepper, box, &least);
         consider<brick_shape<Real, 4, 2, 2, 512>>(stepper, box, &least);
-        consider<brick_shape<Real, 4, 4, 2, 384>>(stepper, box, &least);
+        consider<largest<Real>>(stepper, box, &least);
     }
     return stepper->take_several != nullptr;
 }
 
 bool box_plan_bricks(box_stepper *stepper, const heat_box *box, bool has_fast_arithmetic)
 {
-    if (box->mesh.size > int64_t(stepper->multiprocessors) * 32 * 384)
+    if (box->mesh.size > int64_t(stepper->multiprocessors) * largest<double>::CELLS * largest<double>::THREADS)
         return false;
     return box->mesh.is_single ? plan_in<float>(stepper, box, has_fast_arithmetic)
                                : plan_in<double>(stepper, box, has_fast_arithmetic);

@@ -10,14 +10,24 @@ using narrow_floats = sweep_shape<float, 4, 2, 2, 16, 16, 2, 1, true>;
 
 enum { FEWEST_CELLS_FOR_WIDE = 1 << 21 };
 
+/* A block takes a whole multiprocessor, and from this size on it holds it for long. Each kernel of a short job would
+ * have to wait that out, so one multiprocessor is left free: no launch has a block for it, nor starts early to fill it.
+ */
+enum { FEWEST_CELLS_FOR_SPARING = 1 << 24 };
+
 template <class Shape>
 static bool sweep(const box_stepper *stepper, const heat_box *box, const void *from, void *to, int steps)
 {
     using Real = typename Shape::Real;
-    return box_launch(stepper, sweep_kernel<Shape>, unsigned(stepper->tiling.count()), Shape::THREADS,
-                      Shape::SHARED_BYTES, *box, stepper->tiling, box_rates<Real>(box),
-                      Real(box->heating * box->uniform_source), static_cast<const Real *>(from),
-                      static_cast<Real *>(to));
+    box_tiling tiling = stepper->tiling;
+    bool ok = true;
+    for (; ok && tiling.first_tile < tiling.count(); tiling.first_tile += stepper->most_blocks) {
+        unsigned blocks = unsigned(LESSER(tiling.count() - tiling.first_tile, stepper->most_blocks));
+        ok = box_launch(stepper, sweep_kernel<Shape>, blocks, Shape::THREADS, Shape::SHARED_BYTES, *box, tiling,
+                        box_rates<Real>(box), Real(box->heating * box->uniform_source), static_cast<const Real *>(from),
+                        static_cast<Real *>(to));
+    }
+    return ok;
 }
 
 /* Along the slow axis the stretches do not overlap: each starts its pipeline early. Short ones repeat more of that, and
@@ -48,8 +58,11 @@ static bool plan(box_stepper *stepper, const heat_mesh &mesh)
     axis_tiling *axes = stepper->tiling.axes;
     axes[1] = tile_axis(int(mesh.cells[1]), height, Shape::STEPS, false);
     axes[2] = tile_axis(int(mesh.cells[2]), width, DIVIDE_UP(Shape::STEPS, Shape::WIDTH) * Shape::WIDTH, false);
-    axes[0] = divide_planes(int(mesh.cells[0]), int64_t(axes[1].count) * axes[2].count,
-                            stepper->multiprocessors * Shape::BLOCKS, Shape::STEPS);
+    bool spares = mesh.size >= FEWEST_CELLS_FOR_SPARING && stepper->multiprocessors > 1;
+    int at_once = (stepper->multiprocessors - spares) * Shape::BLOCKS;
+    axes[0] = divide_planes(int(mesh.cells[0]), int64_t(axes[1].count) * axes[2].count, at_once, Shape::STEPS);
+    stepper->most_blocks = spares ? at_once : stepper->tiling.count();
+    stepper->overlaps &= !spares;
     stepper->take_several = sweep<Shape>;
     stepper->fewest_steps = stepper->most_steps = Shape::STEPS;
     return true;

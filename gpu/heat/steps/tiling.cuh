@@ -13,11 +13,6 @@ struct tile_span {
     int start;
     int first_owned, end_owned;
     bool at_min, at_max; /* it touches that face */
-
-    __device__ bool owns(int j) const
-    {
-        return j >= first_owned && j < end_owned;
-    }
 };
 
 struct axis_tiling {
@@ -47,6 +42,7 @@ inline axis_tiling tile_axis(int cells, int extent, int halo, bool wraps)
 
 struct box_tiling {
     axis_tiling axes[3];
+    unsigned first_tile; /* of this launch */
 
     int64_t count() const
     {
@@ -62,6 +58,6 @@ struct box_tiling {
     __device__ int tile_of_block(int axis) const
     {
         unsigned later = (axis < 1 ? axes[1].count : 1) * (axis < 2 ? axes[2].count : 1);
-        return int(blockIdx.x / later % unsigned(axes[axis].count));
+        return int((first_tile + blockIdx.x) / later % unsigned(axes[axis].count));
     }
 };
