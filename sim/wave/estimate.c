@@ -1,5 +1,6 @@
 /* What a batch of waves costs, and which points of a sweep can share one. The times are those of an H200. */
 #include "sim/expression/print.h"
+#include "sim/grid/fft_lengths.h"
 #include "sim/grid/grid.h"
 #include "sim/wave/plan.h"
 
@@ -24,19 +25,9 @@ bool wave_tabulates_kicks(const struct job *job)
            (!job->machine.is_gpu || plan->grid.dimensions == 1);
 }
 
-/* cuFFT pads a length with a large prime factor to a power of two, in its work area. */
 static bool has_awkward_axis(const struct grid *grid)
 {
-    enum { LARGEST_EASY_FACTOR = 7 };
-    for (int axis = 0; axis < grid->dimensions; axis++) {
-        int64_t rest = grid->points[axis];
-        for (int64_t factor = 2; factor <= LARGEST_EASY_FACTOR; factor++)
-            while (rest % factor == 0)
-                rest /= factor;
-        if (rest > 127)
-            return true;
-    }
-    return false;
+    return fft_is_awkward(grid->points[0]) || fft_is_awkward(grid->points[1]) || fft_is_awkward(grid->points[2]);
 }
 
 /* Of one kick and one drift. */
@@ -52,7 +43,7 @@ static double stage_seconds(const struct job *job, int64_t members)
     if (is_fused(job))
         return length * (plan->rotation != 0 ? 2 : 1) * (grid->dimensions - 1) * (3e-6 + 1.4e-11 * points);
 
-    double effort = (by_lines ? 2 : 1) * length * (has_awkward_axis(grid) ? 3 : 1);
+    double effort = (by_lines ? 2 : 1) * length * (has_awkward_axis(grid) ? FFT_AWKWARD_TIME : 1);
     if (job->machine.is_gpu)
         return effort * (7e-6 + 2.5e-11 * points) * (1 + grid->dimensions) / 1.5;
     double cores = fmin(job->machine.threads, 1 + points / 32768);
@@ -106,12 +97,24 @@ static double state_bytes(const struct wave_plan *plan)
     return (double)plan->grid.size * (double)wave_value_bytes(plan);
 }
 
-/* A line that does not fit in a card's shared memory goes to cuFFT after all. */
-static bool fits_any_card(const struct wave_plan *plan)
+/* The work area of FFTW or cuFFT, in states. A line that does not fit in a card's shared memory goes to cuFFT even if
+ * the grid suits fusing. */
+static int states_for_transforms(const struct job *job)
 {
     enum { LEAST_SHARED_BYTES = 64 * KIB };
-    const int64_t *points = plan->grid.points;
-    return GREATER(GREATER(points[0], points[1]), points[2]) * (int64_t)wave_value_bytes(plan) < LEAST_SHARED_BYTES;
+    const struct wave_plan *plan = job->plan;
+    const struct grid *grid = &plan->grid;
+    int64_t longest = GREATER(GREATER(grid->points[0], grid->points[1]), grid->points[2]);
+    int mirrored = plan->boundaries == WAVE_WALLS ? 2 : 1;
+    if (!job->machine.is_gpu)
+        return has_awkward_axis(grid) ? mirrored * FFT_AWKWARD_ROOM : 0;
+    if (is_fused(job) && mirrored == 1 && longest * (int64_t)wave_value_bytes(plan) < LEAST_SHARED_BYTES)
+        return 0;
+
+    int copies = has_awkward_axis(grid) ? FFT_AWKWARD_ROOM : 1;
+    if (!fft_stays_in_place(1, mirrored * longest))
+        return mirrored * copies;
+    return fft_stays_in_place(grid->dimensions, longest) ? 0 : copies;
 }
 
 static double memory_of_member(const struct job *job)
@@ -119,13 +122,10 @@ static double memory_of_member(const struct job *job)
     const struct wave_plan *plan = job->plan;
     const struct grid *grid = &plan->grid;
     double length = plan->boundaries == WAVE_WALLS ? 2 : 1;
-    double of_library = is_fused(job) && length == 1 && fits_any_card(plan)
-                            ? 0
-                            : length * (has_awkward_axis(grid) ? 8 : job->machine.is_gpu);
     double of_mode[] = {[WAVE_EVOLVE] = 1 + wave_tabulates_kicks(job),
                         [WAVE_IMAGINARY] = 1.5,
                         [WAVE_GROUND_STATE] = 3 + (double)plan->states};
-    double states = of_mode[plan->mode] + length + of_library + (plan->potential.is_complex ? 1 : 0.5);
+    double states = of_mode[plan->mode] + length + states_for_transforms(job) + (plan->potential.is_complex ? 1 : 0.5);
     double harmonics = length * (double)(grid->points[0] + grid->points[1] + grid->points[2]);
     double tables = 16 * harmonics * (plan->order == 4 ? WAVE_MOST_DRIFTS : 1) * (is_fused(job) ? 2 : 1);
     return states * state_bytes(plan) + 8 * (double)grid->size * (double)plan->output.observables.count + tables +

@@ -1,8 +1,6 @@
 /* The estimate of memory, which the scheduler relies on, against what a job takes of its device. */
 #include "tests/device/harness.h"
 
-#include <string.h>
-
 /* Each takes a side of the grid, or a size in Å. */
 #define WAVE "{'type': 'wave', 'grid': {'points': ['N', 'N', 'N'], 'min': -8, 'max': 8}, 'potential': 'r^2/2', "
 #define PACKET WAVE "'initial': 'exp(-(x - 1)^2 - r^2)', 'time': {'end': 0.02, 'step': 0.001}, " LITTLE
@@ -48,12 +46,6 @@ static void *allocate_counted(struct device *device, size_t bytes)
     return plain_ops->allocate(device, bytes);
 }
 
-/* Planning cannot know how large a work area cuFFT will ask for, and leaves room for the largest. */
-static bool may_use_cufft(const char *job, int size)
-{
-    return strstr(job, "'wave'") && (strstr(job, "'walls'") || (size & (size - 1)) != 0);
-}
-
 /* On the CPU the estimate has the host's other arrays too, so there it is only a bound. */
 static void check_estimate(const char *job, int size)
 {
@@ -69,13 +61,12 @@ static void check_estimate(const char *job, int size)
     run_to_end(run);
     in_case("%g bytes were estimated and %g taken, at a size of %d, by %s", estimate, most_held, size, job);
     assert_that(most_held > 0 && most_held <= estimate);
-    assert_that(!backend.machine.is_gpu || estimate < BIG_BYTES || may_use_cufft(job, size) ||
-                estimate <= 1.25 * most_held);
+    assert_that(!backend.machine.is_gpu || estimate < BIG_BYTES || estimate <= 1.25 * most_held);
 }
 
 static void memory_is_never_estimated_low_nor_for_a_big_job_a_quarter_high(void **state)
 {
-    static const int sizes[] = {12, 200, 256};
+    static const int sizes[] = {12, 127, 131, 200, 256};
     for (size_t job = 0; job < COUNT_OF(jobs); job++)
         for (size_t size = 0; size < (backend.machine.is_gpu ? COUNT_OF(sizes) : 1); size++)
             check_estimate(jobs[job], sizes[size]);

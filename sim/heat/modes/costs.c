@@ -1,4 +1,5 @@
 /* Estimates of the modes' memory and time. */
+#include "sim/grid/fft_lengths.h"
 #include "sim/heat/modes/layout.h"
 #include "sim/heat/modes/lines.h"
 #include "sim/heat/modes/response.h"
@@ -17,19 +18,7 @@ enum {
     CELLS_FOR_A_CORE = 32768,
     MOST_CORES = 8,     /* that the memory keeps up with */
     CACHED_LINE = 4096, /* an FFT of more cells than this takes several passes */
-    AWKWARD_TIME = 3,   /* how many times as long an FFT takes if its length has a large prime factor */
-    AWKWARD_ROOM = 8,   /* and how many copies of its data it may work in, where others need one */
 };
-
-/* Such a length may be padded to a power of two. */
-static bool is_awkward(int64_t length)
-{
-    enum { LARGEST_EASY_FACTOR = 7, LARGEST_DIRECT_FACTOR = 127 };
-    for (int factor = 2; factor <= LARGEST_EASY_FACTOR; factor++)
-        while (length % factor == 0)
-            length /= factor;
-    return length > LARGEST_DIRECT_FACTOR;
-}
 
 static double cores_for(const struct modes_problem *problem, struct machine machine)
 {
@@ -49,7 +38,7 @@ static double transform_seconds(const struct modes_axis axes[3], const struct pa
         if (axis->cells == 1)
             continue;
         double pairs = (double)modes_pair_count(axis);
-        double passes = (axis->cells > CACHED_LINE ? 2 : 1) * (is_awkward(axis->cells) ? AWKWARD_TIME : 1);
+        double passes = (axis->cells > CACHED_LINE ? 2 : 1) * (fft_is_awkward(axis->cells) ? FFT_AWKWARD_TIME : 1);
         seconds +=
             3 * pace->launch + pace->transformed_cell * passes * 2 * pairs * (double)axis->cells / fmin(cores, pairs);
     }
@@ -62,7 +51,8 @@ static double transform_bytes(const struct modes_axis *axis, struct machine mach
     double pair = (double)axis->cells * sizeof(struct complex128);
     double all = pair * (double)modes_pair_count(axis);
     double at_once = machine.is_gpu ? all : fmin(all, machine.threads * fmax(pair, MIB));
-    return axis->cells == 1 ? 0 : at_once * (1 + (is_awkward(axis->cells) ? AWKWARD_ROOM : 1));
+    bool pads = fft_is_awkward(axis->cells) && !(machine.is_gpu && fft_stays_in_place(1, axis->cells));
+    return axis->cells == 1 ? 0 : at_once * (1 + (pads ? FFT_AWKWARD_ROOM : 1));
 }
 
 struct modes_costs modes_costs(const struct modes_problem *problem, struct machine machine)
