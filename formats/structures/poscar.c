@@ -2,6 +2,8 @@
  * coordinates, and the atoms. An XDATCAR repeats the last two for each frame, or all of it if the cell changes. */
 #include "formats/structures/rows.h"
 
+#include "formats/geometry.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -40,15 +42,6 @@ static bool is_scale(const struct row *row)
     return row_numbers_from(row, 0) == 1 || row_numbers_from(row, 0) == 3;
 }
 
-static double volume_of(double cell[3][3])
-{
-    double volume = 0;
-    for (int i = 0; i < 3; i++)
-        volume +=
-            cell[0][i] * (cell[1][(i + 1) % 3] * cell[2][(i + 2) % 3] - cell[1][(i + 2) % 3] * cell[2][(i + 1) % 3]);
-    return fabs(volume);
-}
-
 /* One factor, a factor for each of x, y and z, or the cell's volume with a minus sign. */
 static bool read_scale(struct poscar *poscar)
 {
@@ -74,7 +67,7 @@ static bool read_cell(struct poscar *poscar)
             return fail_line(poscar->reading, "the cell's vector %c must be three numbers.", "abc"[vector]);
         memcpy(frame->cell[vector], poscar->row.numbers, sizeof frame->cell[vector]);
     }
-    double volume = volume_of(frame->cell);
+    double volume = fabs(vector_dot(frame->cell[0], vector_cross(frame->cell[1], frame->cell[2]).at));
     if (!(volume > 0))
         return fail_line(poscar->reading, "the cell's three vectors lie in one plane.");
     for (int axis = 0; axis < 3; axis++) {

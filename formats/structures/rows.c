@@ -1,6 +1,7 @@
 #include "formats/structures/rows.h"
 
 #include "base/text.h"
+#include "formats/geometry.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -191,7 +192,6 @@ struct position frame_position_of(const struct frame *frame, struct position fra
 {
     struct position position = frame->cell_origin;
     for (int vector = 0; vector < 3; vector++)
-        for (int axis = 0; axis < 3; axis++)
-            position.at[axis] += fractions.at[vector] * frame->cell[vector][axis];
+        position = position_moved(position, fractions.at[vector], frame->cell[vector]);
     return position;
 }

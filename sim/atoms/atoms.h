@@ -2,8 +2,8 @@
  * them. */
 #pragma once
 
+#include "formats/geometry.h"
 #include "sim/atoms/crystal.h"
-#include "sim/atoms/geometry.h"
 #include "sim/atoms/particle.h"
 #include "sim/atoms/shape.h"
 #include "sim/run.h"

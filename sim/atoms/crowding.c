@@ -8,7 +8,7 @@
 #include "sim/atoms/crowding.h"
 
 #include "base/arena.h"
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 #include "sim/atoms/threads.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "sim/atoms/crystal.h"
 
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 
 #include <string.h>
 
@@ -53,11 +53,6 @@ bool lattice_build(struct builder *builder, enum lattice lattice, double a, doub
     return true;
 }
 
-static struct position cross(const double u[3], const double v[3])
-{
-    return (struct position){{u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]}};
-}
-
 static double length_of(struct position vector)
 {
     return sqrt(vector_dot(vector.at, vector.at));
@@ -76,9 +71,9 @@ static struct position unit(struct position vector)
 static struct position normal_to(struct position u, struct position v)
 {
     if (length_of(u) > 0 && length_of(v) > 0)
-        return unit(cross(u.at, v.at));
+        return unit(vector_cross(u.at, v.at));
     struct position known = length_of(u) > 0 ? u : v;
-    struct position level = cross((double[]){0, 0, 1}, known.at);
+    struct position level = vector_cross((double[]){0, 0, 1}, known.at);
     return length_of(level) > 0 ? unit(level) : (struct position){{1, 0, 0}};
 }
 
@@ -97,13 +92,13 @@ static bool has_volume(const struct position vectors[3])
     for (int n = 0; n < 3; n++)
         if (length_of(vectors[n]) < SHORTEST_EDGE)
             return false;
-    return fabs(vector_dot(cross(unit(vectors[0]).at, unit(vectors[1]).at).at, unit(vectors[2]).at)) >= FLATTEST;
+    return fabs(vector_dot(vector_cross(unit(vectors[0]).at, unit(vectors[1]).at).at, unit(vectors[2]).at)) >= FLATTEST;
 }
 
 static void find_reciprocal(struct crystal *crystal)
 {
     for (int n = 0; n < 3; n++) {
-        struct position normal = cross(crystal->cell[(n + 1) % 3], crystal->cell[(n + 2) % 3]);
+        struct position normal = vector_cross(crystal->cell[(n + 1) % 3], crystal->cell[(n + 2) % 3]);
         for (int axis = 0; axis < 3; axis++)
             crystal->reciprocal[n][axis] = normal.at[axis] / vector_dot(normal.at, crystal->cell[n]);
     }
@@ -121,8 +116,8 @@ bool crystal_of_frame(struct crystal *crystal, const struct frame *frame, struct
         return fail(error, ERROR_INVALID, "has a cell with no volume");
 
     struct position x = unit(vectors[0]);
-    struct position z = unit(cross(vectors[0].at, vectors[1].at));
-    *crystal = (struct crystal){.axes = {x, cross(z.at, x.at), z}, .origin = frame->cell_origin};
+    struct position z = unit(vector_cross(vectors[0].at, vectors[1].at));
+    *crystal = (struct crystal){.axes = {x, vector_cross(z.at, x.at), z}, .origin = frame->cell_origin};
     for (int n = 0; n < 3; n++) {
         crystal->periodic[n] = frame->periodic[n];
         for (int axis = 0; axis <= n; axis++)

@@ -24,20 +24,29 @@ double atoms_frames_bytes(const struct atoms *atoms)
            (double)atoms->structure.frame_count * sizeof(struct frame);
 }
 
-bool atoms_frames(const struct atoms *atoms, struct arena *arena, struct frame_set *set, struct error *error)
+bool atoms_outline(const struct atoms *atoms, struct arena *arena, struct frame_set *set, struct error *error)
 {
     *set = listed_frames(&atoms->structure);
     if (!atoms->clusters->particle)
         return true;
     struct frame *frames = arena_array(arena, (size_t)set->count, sizeof *frames, error);
-    struct position *positions = arena_array(arena, (size_t)atoms_count(atoms), sizeof *positions, error);
-    if (!frames || !positions)
-        return false;
-    for (int64_t frame = 0; frame < set->count; frame++)
+    for (int64_t frame = 0; frames && frame < set->count; frame++)
         frames[frame] = (struct frame){atoms->clusters[frame].first, atoms->clusters[frame].count};
-    atoms_list(atoms, 0, set->count, positions);
-    *set = (struct frame_set){frames, set->count, positions};
-    return true;
+    *set = (struct frame_set){frames, set->count};
+    return frames != NULL;
+}
+
+bool atoms_frames(const struct atoms *atoms, struct arena *arena, struct frame_set *set, struct error *error)
+{
+    if (!atoms_outline(atoms, arena, set, error))
+        return false;
+    if (set->positions)
+        return true;
+    struct position *positions = arena_array(arena, (size_t)atoms_count(atoms), sizeof *positions, error);
+    if (positions)
+        atoms_list(atoms, 0, set->count, positions);
+    set->positions = positions;
+    return positions != NULL;
 }
 
 struct frame_set atoms_sample(const struct atoms *atoms, struct arena *arena)

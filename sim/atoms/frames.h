@@ -8,6 +8,9 @@
  * for the plan. */
 bool atoms_frames(const struct atoms *atoms, struct arena *arena, struct frame_set *set, struct error *error);
 
+/* The same for a plan, in which a particle has no positions. */
+bool atoms_outline(const struct atoms *atoms, struct arena *arena, struct frame_set *set, struct error *error);
+
 /* For estimates: frames whose atoms have neighbours like those. A particle is stood in for by its endless crystal. */
 struct frame_set atoms_sample(const struct atoms *atoms, struct arena *arena);
 

@@ -3,7 +3,7 @@
 
 #include "base/decimal.h"
 #include "base/files.h"
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 #include "sim/atoms/threads.h"
 #include "sim/job.h"
 #include "sim/sweep/sweep.h"

@@ -1,8 +1,8 @@
 #include "sim/atoms/overlaps.h"
 
+#include "formats/geometry.h"
 #include "sim/atoms/crowding.h"
 #include "sim/atoms/crystal.h"
-#include "sim/atoms/geometry.h"
 #include "sim/atoms/threads.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 #include "sim/atoms/particle.h"
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "sim/descriptors/cell_axes.h"
 
+#include "formats/geometry.h"
 #include "sim/atoms/crystal.h"
-#include "sim/atoms/geometry.h"
 
 #include <string.h>
 
@@ -12,12 +12,6 @@ enum { MOST_UNDIVIDED = 384 };
  * would be found twice. */
 enum { LEAST_FOLDED = 4, MOST_CELLS = 1 << 29 };
 
-static void cross(const double u[3], const double v[3], double product[3])
-{
-    for (int i = 0; i < 3; i++)
-        product[i] = u[(i + 1) % 3] * v[(i + 2) % 3] - u[(i + 2) % 3] * v[(i + 1) % 3];
-}
-
 /* Fills up so many periodic vectors to three, with others at right angles. */
 static void complete(double vectors[3][3], int count)
 {
@@ -27,10 +21,11 @@ static void complete(double vectors[3][3], int count)
         int least = 2;
         for (int i = 0; i < 2; i++)
             least = fabs(vectors[0][i]) < fabs(vectors[0][least]) ? i : least;
-        cross((double[3]){least == 0, least == 1, least == 2}, vectors[0], vectors[1]);
+        memcpy(vectors[1], vector_cross((double[3]){least == 0, least == 1, least == 2}, vectors[0]).at,
+               sizeof vectors[1]);
     }
     if (count <= 2)
-        cross(vectors[0], vectors[1], vectors[2]);
+        memcpy(vectors[2], vector_cross(vectors[0], vectors[1]).at, sizeof vectors[2]);
 }
 
 /* `thickness` is along the unit vector `normal`. */
@@ -79,8 +74,8 @@ void cell_axes_choose(struct cell_axis axes[3], const struct frame *frame, const
     complete(vectors, periodic);
 
     for (int i = 0; i < 3; i++) {
-        double normal[3];
-        cross(vectors[(i + 1) % 3], vectors[(i + 2) % 3], normal);
+        struct position product = vector_cross(vectors[(i + 1) % 3], vectors[(i + 2) % 3]);
+        double *normal = product.at;
         double length = copysign(sqrt(vector_dot(normal, normal)), vector_dot(normal, vectors[i]));
         for (int j = 0; j < 3; j++)
             normal[j] /= length;

@@ -1,6 +1,6 @@
 #include "sim/descriptors/cells.h"
 
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 #include "sim/atoms/threads.h"
 #include "sim/descriptors/cell_axes.h"
 

@@ -2,7 +2,7 @@
  * and sends the next. */
 #include "sim/descriptors/evaluator.h"
 
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 
 /* A larger frame is a load by itself. */
 enum { LOAD_ATOMS = 65536, LOAD_FRAMES = 8192 };

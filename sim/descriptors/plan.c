@@ -10,10 +10,7 @@ static bool check_keys_of_mode(const struct job *job, struct error *error)
     bool fits = plan->mode == DESCRIPTORS_FIT;
     bool relaxes = plan->mode == DESCRIPTORS_RELAX;
     bool has_network = json_get(job->spec, "network") != NULL;
-    const struct {
-        bool is_broken;
-        const char *pointer, *sentence;
-    } rules[] = {
+    const struct key_rule rules[] = {
         {!fits && json_get(job->spec, "fit"), "/fit",
          "Only the mode \"fit\" trains a network. Add \"mode\": \"fit\", or remove this."},
         {!relaxes && json_get(job->spec, "relax"), "/relax",
@@ -26,10 +23,7 @@ static bool check_keys_of_mode(const struct job *job, struct error *error)
          "\"network\" is missing: the mode \"relax\" needs its forces. Give {\"file\": NAME}, or {\"job\": ID} of a "
          "fit."},
     };
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].is_broken)
-            return fail_at(error, rules[i].pointer, "%s", rules[i].sentence);
-    return true;
+    return keys_check_rules(rules, COUNT_OF(rules), error);
 }
 
 /* A mode's own key has defaults in that mode alone, which a table cannot say. */
@@ -157,13 +151,7 @@ static bool plan_frames(struct job *job, struct error *error)
                        "An atom has about %.2g neighbours within the cutoff, which is denser than any solid. Check "
                        "that lengths are in Å.",
                        plan->neighbours);
-    if (!atoms->clusters->particle)
-        return atoms_frames(atoms, job->arena, &plan->set, error);
-    struct frame *frames = arena_array(job->arena, (size_t)atoms->structure.frame_count, sizeof *frames, error);
-    for (int64_t i = 0; frames && i < atoms->structure.frame_count; i++)
-        frames[i] = (struct frame){atoms->clusters[i].first, atoms->clusters[i].count};
-    plan->set = (struct frame_set){frames, atoms->structure.frame_count};
-    return frames != NULL;
+    return atoms_outline(atoms, job->arena, &plan->set, error);
 }
 
 bool descriptors_plan(struct job *job, struct error *error)

@@ -1,5 +1,5 @@
 /* Descriptors, energies and forces, against a sum over Legendre polynomials that knows no harmonics and no cells. */
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 #include "sim/descriptors/potential.h"
 #include "tests/device/harness.h"
 

@@ -1,6 +1,6 @@
 /* The search for points that are too near, against trying every pair. */
+#include "formats/geometry.h"
 #include "sim/atoms/crowding.h"
-#include "sim/atoms/geometry.h"
 #include "tests/unit/checks.h"
 
 static struct position *random_points(int64_t count, const double centre[3], const double size[3])

@@ -1,6 +1,7 @@
 /* A hash table of small boxes finds the site that is near a point, so the time is linear in the number of sites. */
 #include "formats/structures/crystal/filling.h"
 
+#include "formats/geometry.h"
 #include "formats/structures/remarks.h"
 
 #include <math.h>
@@ -23,7 +24,7 @@ struct filler {
 static bool is_short(const struct unit_cell *cell, const double step[3])
 {
     struct position d = unit_cell_position(cell, step);
-    return d.at[0] * d.at[0] + d.at[1] * d.at[1] + d.at[2] * d.at[2] <= MERGING_DISTANCE * MERGING_DISTANCE;
+    return vector_dot(d.at, d.at) <= MERGING_DISTANCE * MERGING_DISTANCE;
 }
 
 /* Also across the cell's faces. `step` leads from the first point to the nearest image of the second. */

@@ -1,5 +1,7 @@
 #include "formats/structures/crystal/symmetry.h"
 
+#include "formats/geometry.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -158,11 +160,6 @@ bool group_add(struct symmetry_group *group, const struct symmetry_operator *ope
     return true;
 }
 
-static double dot(struct position a, struct position b)
-{
-    return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
-}
-
 /* What an operator makes of one of the cell's vectors. */
 static struct position turned(const struct symmetry_operator *operation, const struct unit_cell *cell, int axis)
 {
@@ -179,8 +176,8 @@ double group_misfit(const struct symmetry_group *group, const struct unit_cell *
             struct position v = turned(&group->operators[0], cell, j);
             for (const struct symmetry_operator *each = group->operators; each < group->operators + group->count;
                  each++) {
-                double change = dot(turned(each, cell, i), turned(each, cell, j)) - dot(u, v);
-                misfit = fmax(misfit, fabs(change) / sqrt(dot(u, u) * dot(v, v)));
+                double change = vector_dot(turned(each, cell, i).at, turned(each, cell, j).at) - vector_dot(u.at, v.at);
+                misfit = fmax(misfit, fabs(change) / sqrt(vector_dot(u.at, u.at) * vector_dot(v.at, v.at)));
             }
         }
     }

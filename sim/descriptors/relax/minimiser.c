@@ -2,6 +2,7 @@
  * taken whole unless it goes uphill, so nearly every evaluation of the forces is progress. */
 #include "sim/descriptors/relax/minimiser.h"
 
+#include "formats/geometry.h"
 #include "sim/atoms/threads.h"
 
 #include <math.h>
@@ -112,7 +113,7 @@ double longest_vector(const struct position *vectors, int64_t count)
 {
     double longest = 0;
     for (const struct position *v = vectors; v < vectors + count; v++) {
-        double square = v->at[0] * v->at[0] + v->at[1] * v->at[1] + v->at[2] * v->at[2];
+        double square = vector_dot(v->at, v->at);
         if (isnan(square))
             return square;
         longest = GREATER(longest, square);

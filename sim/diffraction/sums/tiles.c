@@ -2,7 +2,7 @@
 #include "sim/diffraction/sums/tiles.h"
 
 #include "base/draw.h"
-#include "sim/atoms/geometry.h"
+#include "formats/geometry.h"
 #include "sim/atoms/threads.h"
 
 enum { ATOMS_FOR_A_THREAD = 4096, AXIS_SAMPLE = 256, PIVOT_SAMPLE = 31 };

@@ -12,6 +12,11 @@ static inline double vector_dot(const double u[3], const double v[3])
     return u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
 }
 
+static inline struct position vector_cross(const double u[3], const double v[3])
+{
+    return (struct position){{u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]}};
+}
+
 static inline struct position position_moved(struct position position, double steps, const double step[3])
 {
     for (int axis = 0; axis < 3; axis++)
