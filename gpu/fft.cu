@@ -2,10 +2,8 @@
  * plan holds no work area: each job brings its own. */
 #include "gpu/fft.cuh"
 
-#include "sim/grid/fft_lengths.h"
-
 #include <algorithm>
-#include <cufftXt.h>
+#include <cufft.h>
 #include <list>
 #include <mutex>
 
@@ -65,17 +63,6 @@ static void keep(void *thing)
     cufftDestroy(oldest);
 }
 
-/* A job's estimate of memory counts on this. A plan that cuFFT cannot change stays as it is. */
-static void do_without_work_area(plan *plan)
-{
-    const long long *points = plan->shape.points;
-    size_t unused = 0;
-    if (plan->work_bytes > 0 && !plan->shape.is_interleaved &&
-        fft_stays_in_place(plan->shape.dimensions, *std::max_element(points, points + 3)) &&
-        cufftXtSetWorkAreaPolicy(plan->handle, CUFFT_WORKAREA_MINIMAL, &unused) == CUFFT_SUCCESS)
-        cufftGetSize(plan->handle, &plan->work_bytes);
-}
-
 static bool make(gpu_device *gpu, plan *plan)
 {
     const char *doing = "planning a transform";
@@ -91,9 +78,7 @@ static bool make(gpu_device *gpu, plan *plan)
                                         stride, distance, shape.is_single ? CUFFT_C2C : CUFFT_Z2Z, shape.count,
                                         &plan->work_bytes),
                     doing);
-    if (ok)
-        do_without_work_area(plan);
-    else
+    if (!ok)
         cufftDestroy(plan->handle);
     return ok;
 }

@@ -9,18 +9,29 @@ enum {
     FFT_AWKWARD_ROOM = 8, /* and how many copies of its data it may work in, where others need at most one */
 };
 
-/* A length with a large prime factor may be padded to a power of two. */
-static inline bool fft_is_awkward(int64_t length)
+/* What is left of a length without the prime factors that the libraries are best at. */
+static inline int64_t fft_rough_part(int64_t length)
 {
-    enum { LARGEST_EASY_FACTOR = 7, LARGEST_DIRECT_FACTOR = 127 };
+    enum { LARGEST_EASY_FACTOR = 7 };
     for (int factor = 2; factor <= LARGEST_EASY_FACTOR; factor++)
         while (length % factor == 0)
             length /= factor;
-    return length > LARGEST_DIRECT_FACTOR;
+    return length;
 }
 
-/* Whether cuFFT is told to do without a work area. It could on a grid of longer axes too, but in twice the time. */
-static inline bool fft_stays_in_place(int dimensions, int64_t longest)
+/* A length with a large prime factor may be padded to a power of two. */
+static inline bool fft_is_awkward(int64_t length)
 {
-    return longest <= (dimensions == 1 ? 2048 : 512);
+    enum { LARGEST_DIRECT_FACTOR = 127 };
+    return fft_rough_part(length) > LARGEST_DIRECT_FACTOR;
+}
+
+/* The most copies of the data that cuFFT asks for as a work area, for one axis of a transform of so many. It can be
+ * told to do with none, but that takes twice the time at some lengths and spoils the plan at others. */
+static inline int fft_copies_on_a_gpu(int64_t length, int dimensions)
+{
+    enum { SHORT_AXIS = 512, SHORT_LINE = 2048 };
+    if (length > SHORT_LINE)
+        return fft_is_awkward(length) ? FFT_AWKWARD_ROOM : 1;
+    return fft_rough_part(length) > 1 || (dimensions > 1 && length > SHORT_AXIS);
 }

@@ -111,10 +111,12 @@ static int states_for_transforms(const struct job *job)
     if (is_fused(job) && mirrored == 1 && longest * (int64_t)wave_value_bytes(plan) < LEAST_SHARED_BYTES)
         return 0;
 
-    int copies = has_awkward_axis(grid) ? FFT_AWKWARD_ROOM : 1;
-    if (!fft_stays_in_place(1, mirrored * longest))
-        return mirrored * copies;
-    return fft_stays_in_place(grid->dimensions, longest) ? 0 : copies;
+    int states = 0;
+    for (int axis = 0; axis < grid->dimensions; axis++) {
+        states = GREATER(states, fft_copies_on_a_gpu(grid->points[axis], grid->dimensions));
+        states = GREATER(states, mirrored * fft_copies_on_a_gpu(mirrored * grid->points[axis], 1));
+    }
+    return states;
 }
 
 static double memory_of_member(const struct job *job)

@@ -1,4 +1,5 @@
 /* The estimate of memory, which the scheduler relies on, against what a job takes of its device. */
+#include "sim/grid/fft_lengths.h"
 #include "tests/device/harness.h"
 
 /* Each takes a side of the grid, or a size in Å. */
@@ -46,7 +47,8 @@ static void *allocate_counted(struct device *device, size_t bytes)
     return plain_ops->allocate(device, bytes);
 }
 
-/* On the CPU the estimate has the host's other arrays too, so there it is only a bound. */
+/* On the CPU the estimate has the host's other arrays too, so there it is only a bound. So it is for a side with a
+ * prime factor over 7, where planning cannot know whether cuFFT will ask for a work area. */
 static void check_estimate(const char *job, int size)
 {
     struct run *run = run_open(directory_with(json_of("%s'constants': {'N': %d}}", job, size)), backend.model);
@@ -61,12 +63,13 @@ static void check_estimate(const char *job, int size)
     run_to_end(run);
     in_case("%g bytes were estimated and %g taken, at a size of %d, by %s", estimate, most_held, size, job);
     assert_that(most_held > 0 && most_held <= estimate);
-    assert_that(!backend.machine.is_gpu || estimate < BIG_BYTES || estimate <= 1.25 * most_held);
+    assert_that(!backend.machine.is_gpu || estimate < BIG_BYTES || fft_rough_part(size) > 1 ||
+                estimate <= 1.25 * most_held);
 }
 
 static void memory_is_never_estimated_low_nor_for_a_big_job_a_quarter_high(void **state)
 {
-    static const int sizes[] = {12, 127, 131, 200, 256};
+    static const int sizes[] = {12, 73, 127, 131, 200, 256};
     for (size_t job = 0; job < COUNT_OF(jobs); job++)
         for (size_t size = 0; size < (backend.machine.is_gpu ? COUNT_OF(sizes) : 1); size++)
             check_estimate(jobs[job], sizes[size]);

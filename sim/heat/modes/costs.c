@@ -51,8 +51,9 @@ static double transform_bytes(const struct modes_axis *axis, struct machine mach
     double pair = (double)axis->cells * sizeof(struct complex128);
     double all = pair * (double)modes_pair_count(axis);
     double at_once = machine.is_gpu ? all : fmin(all, machine.threads * fmax(pair, MIB));
-    bool pads = fft_is_awkward(axis->cells) && !(machine.is_gpu && fft_stays_in_place(1, axis->cells));
-    return axis->cells == 1 ? 0 : at_once * (1 + (pads ? FFT_AWKWARD_ROOM : 1));
+    int most_copies = fft_is_awkward(axis->cells) ? FFT_AWKWARD_ROOM : 1;
+    int copies = machine.is_gpu ? GREATER(fft_copies_on_a_gpu(axis->cells, 1), 1) : most_copies;
+    return axis->cells == 1 ? 0 : at_once * (1 + copies);
 }
 
 struct modes_costs modes_costs(const struct modes_problem *problem, struct machine machine)
