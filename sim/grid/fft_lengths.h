@@ -26,12 +26,13 @@ static inline bool fft_is_awkward(int64_t length)
     return fft_rough_part(length) > LARGEST_DIRECT_FACTOR;
 }
 
-/* The most copies of the data that cuFFT asks for as a work area, for one axis of a transform of so many. It can be
- * told to do with none, but that takes twice the time at some lengths and spoils the plan at others. */
+/* The most copies of the data that cuFFT asks for as a work area, for one axis of a transform of so many. That of CUDA
+ * 13.0 asks for none at any short, smooth multiple of 8, but does at 75, 98, 500 and 1344. It can be told to do
+ * without, but that takes twice the time at some lengths and spoils the plan at others. */
 static inline int fft_copies_on_a_gpu(int64_t length, int dimensions)
 {
-    enum { SHORT_AXIS = 512, SHORT_LINE = 2048 };
-    if (length > SHORT_LINE)
+    enum { SHORT_AXIS = 512, SHORT_LINE = 1024, LONGEST_UNPADDED = 2048 };
+    if (length > LONGEST_UNPADDED)
         return fft_is_awkward(length) ? FFT_AWKWARD_ROOM : 1;
-    return fft_rough_part(length) > 1 || (dimensions > 1 && length > SHORT_AXIS);
+    return fft_rough_part(length) > 1 || length % 8 != 0 || length > (dimensions > 1 ? SHORT_AXIS : SHORT_LINE);
 }

@@ -47,8 +47,8 @@ static void *allocate_counted(struct device *device, size_t bytes)
     return plain_ops->allocate(device, bytes);
 }
 
-/* On the CPU the estimate has the host's other arrays too, so there it is only a bound. So it is for a side with a
- * prime factor over 7, where planning cannot know whether cuFFT will ask for a work area. */
+/* On the CPU the estimate has the host's other arrays too, so there it is only a bound. So it is at a side for which
+ * planning cannot know whether cuFFT will ask for a work area. */
 static void check_estimate(const char *job, int size)
 {
     struct run *run = run_open(directory_with(json_of("%s'constants': {'N': %d}}", job, size)), backend.model);
@@ -63,7 +63,7 @@ static void check_estimate(const char *job, int size)
     run_to_end(run);
     in_case("%g bytes were estimated and %g taken, at a size of %d, by %s", estimate, most_held, size, job);
     assert_that(most_held > 0 && most_held <= estimate);
-    assert_that(!backend.machine.is_gpu || estimate < BIG_BYTES || fft_rough_part(size) > 1 ||
+    assert_that(!backend.machine.is_gpu || estimate < BIG_BYTES || fft_copies_on_a_gpu(size, 3) > 0 ||
                 estimate <= 1.25 * most_held);
 }
 
