@@ -14,8 +14,8 @@ enum { GAIN_BY_COMPILING = 20 };
 /* For each value that goes to the disk. */
 #define SNAPSHOT_SECONDS 8e-9
 
-/* For each cell of a body with several kinds: its own, and at most all of its column's mark. */
-#define KIND_BYTES 3
+/* For each cell of a body with several kinds: its own, and at most so much of its block's mark. */
+#define KIND_BYTES 1.1
 
 /* The cost of a loop over so many places: seconds to start it, and for each place. */
 struct rates {

@@ -357,6 +357,37 @@ static void heat_steps_of_a_solid_equal_plain_ones_and_conserve_energy(void **st
     }
 }
 
+/* Each kind fills many blocks of a GPU, but for a few lone cells, which may each be the only one in or beside a block.
+ */
+static uint8_t *wide_kinds(const struct heat_mesh *mesh, int kind_count)
+{
+    uint8_t *kinds = arena_alloc(&scratch, (size_t)mesh->size);
+    for (int64_t i = 0; i < mesh->size; i++) {
+        bool is_lone = random_between(0, 1) < 3e-4;
+        kinds[i] = (uint8_t)(is_lone ? (int)random_between(0, kind_count) : i * kind_count / mesh->size);
+    }
+    return kinds;
+}
+
+static void heat_steps_of_a_solid_with_wide_regions_equal_plain_ones(void **state)
+{
+    /* The last has more blocks along y than one launch holds. */
+    static const int64_t wide_shapes[][3] = {{46, 22, 200}, {47, 21, 67}, {1, 1, 20001}, {9001, 1, 1}, {1, 270000, 17}};
+    static const int kind_counts[] = {4, 15, 16};
+    struct device *device = open_device();
+    for (size_t shape = 0; shape < COUNT_OF(wide_shapes); shape++) {
+        bool is_last = shape + 1 == COUNT_OF(wide_shapes);
+        for (int variant = 0; variant < (is_last ? backend.machine.is_gpu : VARIANTS); variant++) {
+            struct heat_solid solid = {mesh_for_case(wide_shapes[shape], variant, variant % 2),
+                                       kind_counts[variant / 2], .uniform_source = 3e4};
+            solid.kinds = wide_kinds(&solid.mesh, solid.kind_count);
+            for (int which = 0; which < HEAT_PROPERTIES; which++)
+                solid.properties[which] = random_property(&solid, which, false);
+            check_solid(device, &solid);
+        }
+    }
+}
+
 static void heat_steps_leave_a_uniform_solid_exactly_as_it_is(void **state)
 {
     struct device *device = open_device();
@@ -381,6 +412,7 @@ int test_heat_steps(void)
         TEST(heat_steps_give_the_same_bits_however_the_grains_are_divided),
         TEST(heat_steps_leave_a_box_at_the_temperature_outside_exactly_as_it_is),
         TEST(heat_steps_of_a_solid_equal_plain_ones_and_conserve_energy),
+        TEST(heat_steps_of_a_solid_with_wide_regions_equal_plain_ones),
         TEST(heat_steps_leave_a_uniform_solid_exactly_as_it_is),
     };
     return cmocka_run_group_tests_name("heat steps", tests, NULL, NULL);

@@ -30,7 +30,13 @@ struct column_grid {
     int cells[3];
     int before_first[2], after_last[2]; /* the neighbours of the ends of the two slow axes */
     bool rows_wrap;
+    unsigned blocks_along_y; /* in all launches */
     unsigned first_block[2];
+
+    __device__ unsigned block_number() const
+    {
+        return ((first_block[0] + blockIdx.z) * blocks_along_y + first_block[1] + blockIdx.y) * gridDim.x + blockIdx.x;
+    }
 };
 
 /* A column and the cells that touch it. Across a face the neighbour is the cell itself, as if the face were insulated,
@@ -67,7 +73,6 @@ struct mesh_column {
 
     int j[3];                   /* of its first cell */
     int depth;                  /* the mesh's planes from its first on */
-    unsigned number;            /* among the columns */
     unsigned planes[DEPTH + 2]; /* indices, from the plane before it. Those outside the mesh repeat one inside. */
     unsigned rows[2], ends[2];  /* offsets, modulo 2³² */
 
@@ -79,7 +84,6 @@ struct mesh_column {
         int y = j[1] = int((grid.first_block[1] + blockIdx.y) * blockDim.y + threadIdx.y);
         int z = j[2] = int(blockIdx.x * blockDim.x + threadIdx.x) * WIDTH;
         depth = nx - x;
-        number = (unsigned(x) / DEPTH * ny + y) * (unsigned(nz) / WIDTH) + unsigned(z) / WIDTH;
 #pragma unroll
         for (int k = -1; k <= DEPTH; k++) {
             int plane = k < 0 && x == 0 ? grid.before_first[0] : k > 0 && k >= depth ? grid.after_last[0] : x + k;
@@ -152,17 +156,29 @@ inline dim3 block_for_columns(const int64_t columns[3], unsigned threads)
     return {along_z, along_y, power_of_two_for(columns[0], LESSER(threads / along_z / along_y, DEEPEST_BLOCK))};
 }
 
-/* Runs kernel(grid, arguments...) with a thread for each column. The rows must be a whole number of packs. */
+struct column_blocks {
+    dim3 block, all; /* the threads of one, and how many there are */
+};
+
+/* The rows must be a whole number of packs. */
+template <class Shape>
+column_blocks blocks_over(const heat_mesh &mesh)
+{
+    const int64_t columns[3] = {DIVIDE_UP(mesh.cells[0], Shape::DEPTH), mesh.cells[1], mesh.cells[2] / Shape::WIDTH};
+    dim3 block = block_for_columns(columns, Shape::THREADS);
+    return {block,
+            dim3(DIVIDE_UP(columns[2], block.x), DIVIDE_UP(columns[1], block.y), DIVIDE_UP(columns[0], block.z))};
+}
+
+/* Runs kernel(grid, arguments...) with a thread for each column. */
 template <class Shape, class Kernel, class... Arguments>
 bool launch_columns(gpu_device *gpu, const heat_mesh &mesh, Kernel kernel, const Arguments &...arguments)
 {
     const unsigned MOST_BLOCKS = 65535; /* along a launch's y and z */
-    column_grid grid = {{int(mesh.cells[0]), int(mesh.cells[1]), int(mesh.cells[2])}, {}, {}, mesh.wraps[2]};
+    const auto [block, all] = blocks_over<Shape>(mesh);
+    column_grid grid = {{int(mesh.cells[0]), int(mesh.cells[1]), int(mesh.cells[2])}, {}, {}, mesh.wraps[2], all.y};
     for (int axis = 0; axis < 2; axis++)
         (mesh.wraps[axis] ? grid.before_first : grid.after_last)[axis] = grid.cells[axis] - 1;
-    const int64_t columns[3] = {DIVIDE_UP(mesh.cells[0], Shape::DEPTH), mesh.cells[1], mesh.cells[2] / Shape::WIDTH};
-    dim3 block = block_for_columns(columns, Shape::THREADS);
-    dim3 all(DIVIDE_UP(columns[2], block.x), DIVIDE_UP(columns[1], block.y), DIVIDE_UP(columns[0], block.z));
     for (grid.first_block[0] = 0; grid.first_block[0] < all.z; grid.first_block[0] += MOST_BLOCKS) {
         for (grid.first_block[1] = 0; grid.first_block[1] < all.y; grid.first_block[1] += MOST_BLOCKS) {
             dim3 blocks(all.x, LESSER(all.y - grid.first_block[1], MOST_BLOCKS),
